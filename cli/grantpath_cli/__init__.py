@@ -1,0 +1,1 @@
+"""The `grantpath` command. Its modules import the heavy packages late, so `--help` is instant."""

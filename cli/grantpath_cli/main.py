@@ -1,0 +1,23 @@
+"""The command group."""
+
+from typing import Any
+
+import click
+
+from grantpath.errors import GrantpathError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GrantpathError as error:
+            refusal = click.ClickException(str(error))
+            refusal.exit_code = 2  # 1 means that `infer` finished, with bad rows
+            raise refusal from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="grantpath")
+def main() -> None:
+    """Route research proposals through a tree of disciplines."""

@@ -1,0 +1,88 @@
+"""A proposal, checked in the same way wherever it comes from."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from grantpath.errors import InputError
+
+FIELDS = ("title", "keywords", "abstract", "research_field")
+MAX_FIELD_CHARACTERS = 50_000
+MAX_LIST_ITEMS = 200
+MAX_ITEM_CHARACTERS = 250
+MAX_TOP_K = 50
+KEYWORD_JOINER = "; "
+
+_SEPARATORS = re.compile(r"[;；,，、|\r\n\t]+")
+
+
+def _split(value: Any) -> Any:
+    if value is None:
+        return []
+    if isinstance(value, str):
+        return [item for part in _SEPARATORS.split(value) if (item := part.strip())]
+    return value
+
+
+_Text = Annotated[str, Field(max_length=MAX_FIELD_CHARACTERS)]
+_Item = Annotated[str, Field(max_length=MAX_ITEM_CHARACTERS)]
+_Items = Annotated[
+    list[_Item],
+    Field(max_length=MAX_LIST_ITEMS),
+    BeforeValidator(_split, json_schema_input_type=list[_Item] | str | None),
+]
+
+
+class Proposal(BaseModel):
+    """At least one of title, keywords, abstract and research_field must hold text."""
+
+    # A misspelt field is refused: ignoring it would silently classify part of the proposal.
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, strict=True)
+
+    id: _Item | Annotated[int, Field(ge=0, lt=2**53)] | None = None
+    title: _Text | None = None
+    keywords: _Items = Field(default_factory=list, description="A list, or one string with separators")
+    abstract: _Text | None = None
+    research_field: _Text | None = None
+    declared_codes: _Items = Field(default_factory=list, description="Checked, never used to predict")
+    within: _Items = Field(default_factory=list, description="Keep the answer inside these subtrees")
+    top_k: int = Field(3, ge=0, le=MAX_TOP_K, description="How many alternatives to return")
+    explain: bool = Field(False, description="Add the words that speak for each path")
+
+    @model_validator(mode="after")
+    def _has_text(self) -> Self:
+        if not any(map(str.strip, self.texts)):
+            raise ValueError("at least one of title, keywords, abstract and research_field must hold text")
+        return self
+
+    @property
+    def texts(self) -> tuple[str, str, str, str]:
+        """The fields in the order of FIELDS. Evidence offsets count in these strings."""
+        keywords = KEYWORD_JOINER.join(self.keywords)
+        return self.title or "", keywords, self.abstract or "", self.research_field or ""
+
+
+def input_error(error: ValidationError) -> InputError:
+    """Name the field and the cause of the first fault, without the value."""
+    fault = error.errors(include_input=False, include_url=False, include_context=False)[0]
+    if fault["type"] == "extra_forbidden":
+        # The key is the sender's text too, so it is repeated only if it looks like a field's name.
+        key = str(fault["loc"][-1])
+        name = key if re.fullmatch(r"[A-Za-z_]{1,20}", key) else None
+        known = ", ".join(Proposal.model_fields)
+        return InputError(f"{name or 'a key'} is not a known field; the fields are {known}", name)
+    cause = fault["msg"].removeprefix("Value error, ")
+    if not fault["loc"]:
+        return InputError(cause)
+    field = str(fault["loc"][0])
+    return InputError(f"{field}: {cause}", field)
+
+
+def as_proposal(value: Proposal | Mapping[str, Any]) -> Proposal:
+    """Check a mapping of fields; raises InputError."""
+    try:
+        return Proposal.model_validate(value)
+    except ValidationError as error:
+        raise input_error(error) from None
