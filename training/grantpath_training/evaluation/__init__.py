@@ -1,0 +1,1 @@
+"""Scores, comparisons and the report. It needs no part of the `train` extra."""
