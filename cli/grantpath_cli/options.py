@@ -26,3 +26,19 @@ flag_recall = click.option(
     type=_SHARE,
     help="Flag about this share of the truly interdisciplinary proposals, as measured on dev.",
 )
+
+
+def _column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as HEADER=FIELD, such as 课题简述=abstract")
+    return {header: field.strip() for header, _, field in (pair.rpartition("=") for pair in pairs)}
+
+
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="HEADER=FIELD",
+    callback=_column_map,
+    help="Read a column as a field, such as 课题简述=abstract; HEADER= leaves it unread. Repeatable.",
+)

@@ -18,12 +18,15 @@ KEYWORD_JOINER = "; "
 _SEPARATORS = re.compile(r"[;；,，、|\r\n\t]+")
 
 
+def split_items(typed: str) -> list[str]:
+    """Cut a list at the separators that people type."""
+    return [item for part in _SEPARATORS.split(typed) if (item := part.strip())]
+
+
 def _split(value: Any) -> Any:
     if value is None:
         return []
-    if isinstance(value, str):
-        return [item for part in _SEPARATORS.split(value) if (item := part.strip())]
-    return value
+    return split_items(value) if isinstance(value, str) else value
 
 
 _Text = Annotated[str, Field(max_length=MAX_FIELD_CHARACTERS)]

@@ -1,5 +1,6 @@
 """The tree of disciplines."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grantpath.errors import InputError, listed
+
+_WORD = re.compile(r"([\s;；,，、|/]*)([^\s;；,，、|/]+)")  # with the gap before it
+_CODE_LIKE = re.compile(r"[a-z]{0,3}\d{2,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,29 @@ class Taxonomy:
             if code in self._spellings and not continues and rest.lstrip(" .:-_/([【")[:1].isalpha():
                 return self._spellings[code]
         return None
+
+    def split(self, typed: str) -> list[str]:
+        """The codes in a text, each with any name that follows it: names hold separators too."""
+        if _fold(typed) in self._spellings:
+            return [typed]
+        parts: list[str] = []
+        name: set[str] = set()  # the words in the name of the latest code
+        for gap, word in _WORD.findall(typed):
+            node, folded = self.find(word), _fold(word)
+            after_bare_code = bool(parts) and _fold(parts[-1]) in self._spellings
+            after_name = bool(parts) and not after_bare_code and self.find(parts[-1]) is not None
+            starts = (
+                node is not None
+                or _CODE_LIKE.match(folded)
+                or set(gap) & set(";；|\r\n")
+                or (gap.strip() and not after_name)
+            )
+            if parts and (not starts or (folded in name and not (after_bare_code and gap.strip()))):
+                parts[-1] += gap + word
+            else:
+                parts.append(word)
+                name = set() if node is None else {w for _, w in _WORD.findall(_fold(self.names[node]))}
+        return parts
 
     def label_set(self, ends: Iterable[int]) -> set[int]:
         """Every node on the paths that end at these nodes."""

@@ -1,0 +1,1 @@
+"""Reads proposals and taxonomies as people save them, and writes the checked rows back."""
