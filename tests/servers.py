@@ -1,0 +1,86 @@
+"""Runs the real `grantpath serve` on a free loopback port."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+GRANTPATH = str(Path(sys.executable).with_name("grantpath"))
+PATIENCE = 120  # seconds; only a fault waits this long
+
+
+def eventually(look, what):
+    """The first true value that `look` returns."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return found
+
+
+def environment(extra=None):
+    """This process's variables, without the developer's own settings."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRANTPATH_")}
+    return inherited | {"GRANTPATH_PORT": "0", "GRANTPATH_DRAIN_SECONDS": "0"} | (extra or {})
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    log_file: Path
+    client: httpx.Client
+    url: str = ""
+
+    @property
+    def log(self):
+        return self.log_file.read_text(encoding="utf-8")
+
+    def events(self, name):
+        whole_lines = self.log.split("\n")[:-1]
+        records = [json.loads(line) for line in whole_lines if line.startswith("{")]
+        return [record for record in records if record["event"] == name]
+
+    def wait_for(self, name, count=1):
+        """The log's records of this event, once there are enough of them."""
+
+        def logged():
+            stopped = self.process.poll() is not None
+            found = self.events(name)
+            assert len(found) >= count or not stopped, f"the server stopped:\n{self.log}"
+            return found if len(found) >= count else None
+
+        return eventually(logged, f"{name} in the log")
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        families = text_string_to_metric_families(self.client.get("/metrics").raise_for_status().text)
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+@contextmanager
+def running_server(*args, env=None, prefix=()):
+    """Yields a Server that is ready. `prefix` is a command to run it under."""
+    with tempfile.TemporaryDirectory() as folder, httpx.Client(timeout=PATIENCE, trust_env=False) as client:
+        log_file = Path(folder, "log")
+        command = [*prefix, GRANTPATH, "serve", *map(str, args)]
+        with log_file.open("ab") as log:
+            process = subprocess.Popen(command, env=environment(env), stdout=log, stderr=log, cwd=folder)
+        try:
+            server = Server(process, log_file, client)
+            server.url = client.base_url = server.wait_for("ready")[0]["url"]
+            yield server
+        finally:
+            process.terminate()
+            try:
+                process.wait(PATIENCE)
+            finally:
+                process.kill()
