@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from grantpath.errors import GrantpathError
+from grantpath_cli.serve import serve
 
 
 class _Commands(click.Group):
@@ -21,3 +22,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="grantpath")
 def main() -> None:
     """Route research proposals through a tree of disciplines."""
+
+
+main.add_command(serve)

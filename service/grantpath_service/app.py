@@ -1,0 +1,37 @@
+"""Puts the routes behind the gate."""
+
+from importlib.metadata import version
+from typing import NoReturn
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from grantpath_service import routes
+from grantpath_service.gate import Gate
+from grantpath_service.service import Service
+
+
+async def _leave_to_gate(request: Request, error: Exception) -> NoReturn:
+    raise error
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="Grantpath",
+        summary="Routes research proposals through a tree of disciplines.",
+        version=version("grantpath"),
+        redoc_url=None,
+        static_url="/docs/files",
+        swagger_ui_parameters={"validatorUrl": None},
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _leave_to_gate, RequestValidationError: _leave_to_gate},
+        # FastAPI's own telemetry would export errors' messages if the environment asked for it.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.service = service
+    app.add_middleware(Gate, service=service)
+    app.include_router(routes.api)
+    app.include_router(routes.probes)
+    return app

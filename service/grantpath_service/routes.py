@@ -1,0 +1,109 @@
+"""The JSON routes, the probes and the metrics."""
+
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, Request, Response, Security
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from grantpath import InputError
+from grantpath.answers import Answer
+from grantpath_service import metrics, schema
+from grantpath_service.bodies import parse_json
+from grantpath_service.problems import Refusal, problem_response
+from grantpath_service.service import service_of
+from grantpath_service.settings import MAX_BATCH_PROPOSALS, MAX_BODY_BYTES
+
+
+class PlainRoute(APIRoute):
+    """Calls `endpoint(request)` directly. Its models and dependencies only describe it in the schema."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        return self.endpoint
+
+
+KEY = Security(HTTPBearer(scheme_name="key", description="Needed if the service has keys.", auto_error=False))
+
+api = APIRouter(route_class=PlainRoute, dependencies=[KEY], responses=schema.problems("unauthorized"))
+probes = APIRouter(route_class=PlainRoute)
+
+_JSON_FAULTS = schema.problems("invalid_json", *schema.BODY_FAULTS)
+
+
+def json_response(content: object) -> Response:
+    return Response(orjson.dumps(content), media_type="application/json")
+
+
+async def _read_object(request: Request, *, bulk: bool) -> dict[str, Any]:
+    service = service_of(request)
+    service.batcher.require_room(bulk=bulk)  # before the body, so that refusing costs next to nothing
+    content = parse_json(await service.bodies.read(request, MAX_BODY_BYTES))
+    if not isinstance(content, dict):
+        raise InputError('the body must be a JSON object; several go to /infer/batch as {"proposals": […]}')
+    return content
+
+
+@api.post(
+    "/infer", response_model=Answer, responses=_JSON_FAULTS, openapi_extra=schema.json_body(schema.PROPOSAL)
+)
+async def infer(request: Request) -> Response:
+    """Route one proposal."""
+    [result] = await service_of(request).predict(request, [await _read_object(request, bulk=False)])
+    return json_response(result) if "paths" in result else problem_response(result["error"])
+
+
+@api.post(
+    "/infer/batch",
+    response_model=schema.Results,
+    responses=_JSON_FAULTS,
+    openapi_extra=schema.json_body(schema.BATCH),
+)
+async def infer_batch(request: Request) -> Response:
+    """Route many proposals. A bad one gets an error in its place, and the rest are answered."""
+    content = await _read_object(request, bulk=True)
+    proposals = content.get("proposals")
+    if len(content) != 1 or not isinstance(proposals, list):
+        raise InputError("proposals: it must be a list, and the body's only field", "proposals")
+    if len(proposals) > MAX_BATCH_PROPOSALS:
+        raise Refusal("too_large", f"proposals: a batch holds at most {MAX_BATCH_PROPOSALS}", "proposals")
+    return json_response(schema.Results(results=await service_of(request).predict(request, proposals)))
+
+
+@api.get("/taxonomy", response_model=schema.Tree)
+async def taxonomy(request: Request) -> Response:
+    """The tree of disciplines."""
+    predictor = service_of(request).predictor
+    nodes = [
+        schema.Discipline(code=node.code, name=node.name, parent=node.parent or None, level=len(path))
+        for node, path in zip(predictor.taxonomy.nodes, predictor.taxonomy.paths, strict=True)
+    ]
+    return json_response(schema.Tree(model=predictor.model_id, flag_level=predictor.flag_level, nodes=nodes))
+
+
+@api.get("/model", response_model=schema.Card)
+async def model(request: Request) -> Response:
+    """The model card, with its scores."""
+    predictor = service_of(request).predictor
+    return json_response({**predictor.card, "model": predictor.model_id, "device": predictor.device})
+
+
+@api.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def prometheus_metrics(request: Request) -> Response:
+    """The metrics of all workers, for Prometheus."""
+    return Response(metrics.render(), media_type=metrics.MEDIA_TYPE)
+
+
+@probes.get("/healthz", response_model=schema.Status)
+async def alive(request: Request) -> Response:
+    """The process answers."""
+    return json_response(schema.Status(status="ok"))
+
+
+@probes.get("/readyz", response_model=schema.Status, responses=schema.problems("draining"))
+async def ready(request: Request) -> Response:
+    """The model is loaded and warm, and the service is not stopping."""
+    if service_of(request).draining:
+        raise Refusal("draining", "the service is stopping")
+    return json_response(schema.Status(status="ok"))

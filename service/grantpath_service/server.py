@@ -1,0 +1,153 @@
+"""Opens the port, and runs one worker in this process or supervises several.
+
+uvicorn's own supervisor answers SIGHUP by replacing its workers, which closes their connections. This one
+passes the signal on, and each worker swaps its model in place.
+"""
+
+import ipaddress
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from grantpath.errors import GrantpathError, InputError
+from grantpath_service.logs import log
+from grantpath_service.settings import Settings
+
+RESTART_PAUSE_SECONDS = 1
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT. Raises GrantpathError if it cannot start."""
+    # Both are read on import. ONNX Runtime would report to its maker, and NumPy start a thread a host core.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with _listen(settings.host, settings.port) as listener:
+        run = _work if settings.workers == 1 else _supervise
+        run(settings, listener, partial(_announce, settings, listener))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _announce(settings: Settings, listener: socket.socket, loaded: dict[str, str]) -> None:
+    host, port = listener.getsockname()[:2]
+    if not (ipaddress.ip_address(host).is_loopback or settings.api_keys or settings.api_keys_file):
+        log(
+            "no_api_keys",
+            "warning",
+            message="anyone who reaches this port can use it; set GRANTPATH_API_KEYS",
+        )
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    log("ready", "info", url=url, workers=settings.workers, **loaded)
+
+
+def _on_signals(*, stop: Callable[[], object], reload: Callable[[], object] = lambda: None) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop())
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda *_: reload())
+
+
+def _work(settings: Settings, listener: socket.socket, on_ready: Callable[[dict[str, str]], None]) -> None:
+    _on_signals(stop=sys.exit)  # for the time before and after uvicorn handles them
+    from grantpath_service.worker import work  # late: a supervisor needs neither the model nor the app
+
+    work(settings, listener, on_ready)
+
+
+def _work_supervised(settings: Settings, listener: socket.socket, report: Connection) -> None:
+    def stop_with_supervisor() -> None:
+        if supervisor := multiprocessing.parent_process():
+            supervisor.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_with_supervisor, daemon=True).start()
+    try:
+        _work(settings, listener, report.send)
+    except GrantpathError as error:
+        report.send(str(error))
+
+
+class _Worker:
+    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+        spawn = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
+        self._report, sender = spawn.Pipe(duplex=False)
+        self.process = spawn.Process(target=_work_supervised, args=(settings, listener, sender))
+        self._ready = False
+        with sender:
+            self.process.start()
+
+    def wait_until_ready(self) -> dict[str, str]:
+        try:
+            report: dict[str, str] | str = self._report.recv()
+        except EOFError:
+            report = "a worker ended while it was starting"
+        if isinstance(report, str):
+            raise GrantpathError(report)
+        self._ready = True
+        return report
+
+    def reload(self) -> None:
+        if self._ready and self.process.pid and self.process.is_alive():
+            os.kill(self.process.pid, signal.SIGHUP)
+
+
+def _supervise(
+    settings: Settings, listener: socket.socket, on_ready: Callable[[dict[str, str]], None]
+) -> None:
+    workers: list[_Worker] = []
+
+    def reload() -> None:
+        for worker in workers:
+            worker.reload()
+
+    _on_signals(stop=sys.exit, reload=reload)
+    with tempfile.TemporaryDirectory(prefix="grantpath-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder  # each worker's counters, which any of them adds up
+        try:
+            workers.extend(_Worker(settings, listener) for _ in range(settings.workers))
+            reports = [worker.wait_until_ready() for worker in workers]
+            on_ready(reports[0])
+            while True:
+                _replace_ended(workers, settings, listener)
+        finally:
+            _on_signals(stop=lambda: None)
+            listener.close()
+            for worker in workers:
+                worker.process.terminate()
+            for worker in workers:
+                worker.process.join()
+
+
+def _replace_ended(workers: list[_Worker], settings: Settings, listener: socket.socket) -> None:
+    """Wait for a worker to end, and start another. The rest serve on even if that one cannot load."""
+    from prometheus_client.multiprocess import mark_process_dead
+
+    places: dict[Any, int] = {worker.process.sentinel: place for place, worker in enumerate(workers)}
+    place = places[wait(places)[0]]
+    ended = workers[place].process
+    ended.join()
+    mark_process_dead(ended.pid)  # type: ignore[no-untyped-call]
+    log("worker_ended", "error", worker=ended.pid, exit_code=ended.exitcode)
+    time.sleep(RESTART_PAUSE_SECONDS)
+    workers[place] = _Worker(settings, listener)
+    try:
+        log("worker_replaced", "info", **workers[place].wait_until_ready())
+    except GrantpathError as error:
+        log("worker_refused", "error", error=str(error))

@@ -1,0 +1,81 @@
+"""What the routes of one worker share: the model, the keys and the queue."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from starlette.requests import Request
+
+from grantpath import GrantpathError, Predictor
+from grantpath.runtime import usable_cores
+from grantpath_service import metrics
+from grantpath_service.batching import Batcher, Result
+from grantpath_service.bodies import Bodies
+from grantpath_service.keys import Keys
+from grantpath_service.logs import log, whereabouts
+from grantpath_service.problems import Refusal
+from grantpath_service.settings import Settings
+
+
+class Service:
+    """A route gets it from `service_of`, reads with `bodies.read(request, limit)` and awaits `predict`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.keys, self.predictor = self._load()
+        self.bodies = Bodies()
+        self.batcher = Batcher(settings.max_queue)
+        self.draining = False
+        metrics.show_model(self.predictor)
+
+    async def predict(self, request: Request, items: Sequence[Any]) -> list[Result]:
+        """Answer any number of proposals or raw mappings, in order, through the queue and the counters.
+
+        The request's body must have been read. Raises Refusal if the queue is full or the caller leaves.
+        """
+        if not items:
+            return []
+        answered = self.batcher.submit(self.predictor, items)
+        left = asyncio.ensure_future(request.receive())  # after the body, only a disconnection can come
+        left.add_done_callback(lambda _: answered.cancel())
+        try:
+            return await answered
+        except asyncio.CancelledError:
+            if left.done():
+                raise Refusal("caller_gone", "the caller left") from None
+            raise
+        finally:
+            left.cancel()
+
+    async def reload(self) -> None:
+        """Swap in the bundle and the keys that are on disk now, if both are sound."""
+        try:
+            keys, predictor = await asyncio.to_thread(self._load)
+        except Exception as error:
+            cause = str(error) if isinstance(error, GrantpathError) else whereabouts(error)
+            metrics.RELOADS.labels("refused").inc()
+            log("reload_refused", "error", error=cause, model=self.predictor.model_id)
+            return
+        metrics.show_model(predictor, replaced=self.predictor)
+        self.keys, self.predictor = keys, predictor
+        metrics.RELOADS.labels("loaded").inc()
+        log("reloaded", model=predictor.model_id, device=predictor.device)
+
+    def _load(self) -> tuple[Keys, Predictor]:
+        settings = self.settings
+        keys = Keys(settings)
+        share = max(1, usable_cores() // settings.workers) if settings.workers > 1 else None
+        predictor = Predictor(
+            settings.model,
+            device=settings.device,
+            threads=settings.threads or share,
+            flag_rate=settings.flag_rate,
+            flag_recall=settings.flag_recall,
+        )
+        predictor.warm_explanations()
+        return keys, predictor
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service

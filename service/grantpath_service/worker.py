@@ -1,0 +1,67 @@
+"""One process that loads the model and answers on a listening socket."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from socket import socket
+
+import uvicorn
+
+from grantpath_service.app import create_app
+from grantpath_service.logs import capture_library_logs, log
+from grantpath_service.service import Service
+from grantpath_service.settings import Settings
+
+LONGEST_STOP_SECONDS = 600
+
+OnReady = Callable[[dict[str, str]], None]
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service, on_ready: OnReady) -> None:
+        config = uvicorn.Config(
+            create_app(service),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than a proxy's usual 60, so that the proxy closes first
+            timeout_lame_duck=service.settings.drain_seconds,
+            timeout_graceful_shutdown=LONGEST_STOP_SECONDS,
+        )
+        super().__init__(config)
+        self._service = service
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket] | None = None) -> None:
+        await super().startup(sockets)
+        if sys.platform != "win32":
+            asked = asyncio.Event()
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, asked.set)
+            self._reloader = asyncio.create_task(self._reload_when(asked))
+        predictor = self._service.predictor
+        self._on_ready({"model": predictor.model_id, "device": predictor.device})
+
+    async def _reload_when(self, asked: asyncio.Event) -> None:
+        """One at a time. Signals that come during a reload cause one more."""
+        while await asked.wait():
+            asked.clear()
+            await self._service.reload()
+
+    async def shutdown(self, sockets: list[socket] | None = None) -> None:
+        self._service.draining = True
+        log("stopping")
+        await super().shutdown(sockets)
+
+
+def work(settings: Settings, listener: socket, on_ready: OnReady) -> None:
+    """Serve until SIGTERM or SIGINT. Raises GrantpathError if the model or the keys cannot be used."""
+    capture_library_logs()
+    # Answers are many small containers without cycles: spare the collector them and the imported modules.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    _Server(Service(settings), on_ready).run([listener])
