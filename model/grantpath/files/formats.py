@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import orjson
@@ -34,6 +35,7 @@ class Grid:
 
     rows: Callable[[], Iterator[Row]]
     sheet: str | None = None
+    encoding: str | None = None
     schema: Any = None  # a Parquet file's column types
 
 
@@ -49,23 +51,26 @@ def grids(opened: Callable[[], BinaryIO]) -> list[Grid]:
     def text() -> TextIO:
         return io.TextIOWrapper(opened(), encoding, newline="")
 
-    start = sample.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
-    if not start:
-        raise InputError("it is empty")
+    top = list(islice(filter(None, map(str.strip, _lines(text))), 6))
+    start = "\n".join(line[:200] for line in top)
     if re.match(r"<(!doctype|\?xml|html|table|meta)|%PDF", start, re.IGNORECASE):
         raise InputError("it is a web page, XML or PDF, not a table; open it and save it as .xlsx or CSV")
-    if re.match(r'\{.*\s*[\r\n]\{ *"', start) and not re.match(r".*\[\s*[\r\n]", start):
-        return [_keyed(partial(_json_lines, text))]
-    if re.match(r'\{\s*["}]|\[\s*[\[\]{]', start):
-        return [_keyed(partial(enumerate, _json_document(text), 1))]
-    return [Grid(partial(_delimited, text, separator)) for separator in SEPARATORS]
+    records = [line[0] + line[-1] == "{}" for line in top]
+    if len(top) > 1 and (records[0] or sum(records) >= len(top) / 2):
+        return [_keyed(partial(_json_lines, text), encoding)]
+    if re.match(r'([#/`].*\n)*(\{\s*["}]|\[\s*[\[\]{])', start):
+        return [_keyed(partial(enumerate, _json_document(text), 1), encoding)]
+    return [Grid(partial(_delimited, text, separator), encoding=encoding) for separator in SEPARATORS]
 
 
 def _encoding(sample: bytes) -> str:
     if len(sample) == _SAMPLE_BYTES:
         # End on a whole character: no encoding here has so low a byte inside one, at an even place.
         sample = sample[: next((end for end in range(len(sample) - 2, 0, -2) if sample[end] < 0x30), None)]
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    # One long look and no bar on "mess": by default, abstracts full of formulae are refused.
+    match = from_bytes(
+        sample, steps=1, chunk_size=2**15, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError("it is not a spreadsheet, nor text in UTF-8, GBK, UTF-16 or Windows-1252")
     return match.encoding
@@ -132,7 +137,7 @@ def _json_document(text: Callable[[], TextIO]) -> list[Any]:
     return lists[0] if len(lists) == 1 else [document]
 
 
-def _keyed(records: Callable[[], Iterable[tuple[int, Any]]]) -> Grid:
+def _keyed(records: Callable[[], Iterable[tuple[int, Any]]], encoding: str) -> Grid:
     keys = list({key: None for _, record in records() if isinstance(record, dict) for key in record})
 
     def rows() -> Iterator[Row]:
@@ -143,7 +148,7 @@ def _keyed(records: Callable[[], Iterable[tuple[int, Any]]]) -> Grid:
             else:
                 yield Row(number, [], str(record) if isinstance(record, InputError) else "not a JSON object")
 
-    return Grid(rows)
+    return Grid(rows, encoding=encoding)
 
 
 def _sheets(opened: Callable[[], BinaryIO]) -> list[Grid]:
@@ -161,7 +166,8 @@ def _sheets(opened: Callable[[], BinaryIO]) -> list[Grid]:
         raise InputError("it is damaged, or not an Excel workbook; open it and save it as .xlsx") from None
 
     def rows(sheet: Any) -> Iterator[Row]:
-        return (Row(number, cells) for number, cells in enumerate(sheet.iter_rows(), 1))
+        margin = [""] * sheet.start[1]  # calamine leaves out empty columns on the left, but not empty rows
+        return (Row(number, margin + cells) for number, cells in enumerate(sheet.iter_rows(), 1))
 
     return [Grid(partial(rows, sheet), sheet.name) for sheet in sheets if sheet.start]
 

@@ -36,9 +36,7 @@ def read_labelled(
         faults: defaultdict[str, list[int]] = defaultdict(list)
         rows_of_text: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         first_with_id: dict[str, tuple[int, object]] = {}
-        last = table.header_number
         for row in table:
-            last = row.number
             try:
                 proposal = as_proposal(rows.text_fields(table, row))
                 ends, unknown = labels.of(table, row)
@@ -61,7 +59,7 @@ def read_labelled(
             raise InputError("these rows cannot be used:" + listed(lines))
         if not labelled.proposals:
             raise InputError("it has a header but no proposals")
-    labelled.notes += _notes(table, last, rows_of_text.values())
+    labelled.notes += _notes(table, rows_of_text.values())
     return labelled
 
 
@@ -115,13 +113,13 @@ class _Labels:
         return self.taxonomy.deepest(ends), unknown
 
 
-def _notes(table: Table, last_row: int, rows_of_text: Iterable[list[int]]) -> list[str]:
+def _notes(table: Table, rows_of_text: Iterable[list[int]]) -> list[str]:
     notes = []
     if set(table.header) - table.fields.keys():
         notes.append(table.reading)
     if "codes" not in table.fields:
         notes.append("There is no column of true codes, so the declared codes are used as the truth.")
-    if skipped := last_row - table.header_number - table.size:
+    if skipped := table.last_number - table.header_number - table.size:
         notes.append(f"Blank rows and repeated headers skipped: {skipped}.")
     if repeats := [_rows(numbers) for numbers in rows_of_text if len(numbers) > 1]:
         notes.append("These rows are duplicates, with the same text; all are kept:" + listed(repeats, 5))

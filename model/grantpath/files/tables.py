@@ -26,8 +26,10 @@ class Table:
     header_number: int
     fields: dict[str, list[int]]
     titles: list[Row]  # the rows above the header
+    path: Path | None = None
     size: int = 0
     width: int = 0
+    last_number: int = 0
     notes: list[str] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[Row]:
@@ -41,7 +43,7 @@ class Table:
         """Count the rows, and find the widest, so that no cell is lost."""
         self.size, self.width = 0, len(self.header)
         for row in self._filled():
-            self.size += 1
+            self.size, self.last_number = self.size + 1, row.number
             if not all(map(is_blank, row.cells[self.width :])):
                 self.width = len(row.cells)
 
@@ -50,6 +52,10 @@ class Table:
 
     def cell(self, row: Row, name: str) -> Any:
         return row.cells[self.fields[name][0]] if name in self.fields else None
+
+    @property
+    def full_header(self) -> list[str]:
+        return self.header + [""] * (self.width - len(self.header))
 
     @property
     def reading(self) -> str:
@@ -105,6 +111,9 @@ def read_table(
         if len(places) > 1 and name not in layout.repeatable:
             rivals = " and ".join(f"{table.header[place]} (column {place + 1})" for place in places)
             raise InputError(f"{rivals} could each be the {name}; rename one, or choose with {_REMEDY}")
+    if (encoding := table.grid.encoding) and not encoding.startswith("utf"):
+        table.notes.append(f"The file's encoding was taken to be {encoding}; if not, save it as UTF-8.")
+    table.path = None if isinstance(source, bytes) else Path(source)
     table.measure()
     return table
 

@@ -37,7 +37,9 @@ def _code(table: Table, row: Row, field: str) -> str:
 
 def _node(table: Table, row: Row, code_field: str, name_field: str) -> Node:
     code = _code(table, row, code_field)
-    name = text(table.cell(row, name_field)) or code
+    name = text(table.cell(row, name_field))
+    if code and not name:  # most often a note under the table, which must not become a discipline
+        raise InputError(f"row {row.number}: the name is empty")
     return Node(code, name, _code(table, row, "parent") or None, tuple(rows.keywords(table, row)), row.number)
 
 
@@ -64,12 +66,13 @@ def _from_levels(table: Table) -> list[Node]:
         if not filled:
             raise InputError(f"row {row.number}: the code is empty")
         for level in filled:
-            node = _node(table, row, f"level{level}_code", f"level{level}_name")
             path = {above: code for above, code in path.items() if above < level}
             parent = path[max(path)] if path else None
-            keywords = node.keywords if level == filled[-1] else ()
-            nodes.setdefault((node.code, parent), replace(node, parent=parent, keywords=keywords))
-            path[level] = node.code
+            path[level] = code = _code(table, row, f"level{level}_code")
+            if (code, parent) not in nodes:
+                node = _node(table, row, f"level{level}_code", f"level{level}_name")
+                keywords = node.keywords if level == filled[-1] else ()
+                nodes[code, parent] = replace(node, parent=parent, keywords=keywords)
     return list(nodes.values())
 
 

@@ -1,0 +1,97 @@
+"""The columns that a checked spreadsheet gains, in the language of its own headers."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from grantpath.answers import Answer, Declared, Failure, LabelPath
+from grantpath.files.tables import Table
+
+# Each column's type, its Chinese header, and its width in a workbook.
+COLUMNS: dict[str, tuple[type, str, int]] = {
+    "predicted_codes": (str, "推荐代码", 14),
+    "predicted_paths": (str, "推荐学科", 48),
+    "probability": (float, "首选概率", 12),
+    "interdisciplinary": (bool, "是否交叉", 16),
+    "interdisciplinary_probability": (float, "交叉概率", 16),
+    "verdict": (str, "核对结果", 18),
+    "verdict_details": (str, "核对详情", 40),
+    "needs_review": (bool, "需要复核", 14),
+    "review_reasons": (str, "复核原因", 26),
+    "alternatives": (str, "备选学科", 48),
+    "evidence": (str, "依据词", 40),
+    "error": (str, "错误", 40),
+    "model": (str, "模型", 14),
+}
+_CHINESE = {
+    "agrees": "一致",
+    "plausible": "尚可",
+    "disagrees": "不符",
+    "unknown_code": "未知代码",
+    "unfamiliar_text": "文本陌生",
+    "low_confidence": "把握不足",
+    "declared_code_disagrees": "申请代码不符",
+}
+
+
+class AddedColumns:
+    def __init__(self, table: Table) -> None:
+        read = "".join(table.header[place] for places in table.fields.values() for place in places)
+        self.chinese = bool(re.search("[\u4e00-\u9fff]", read))
+        # The English name stays in a Chinese header, so that programs and the manual can find the column.
+        names = [f"{chinese} ({name})" if self.chinese else name for name, (_, chinese, _) in COLUMNS.items()]
+        self.header = distinct(names, taken=table.header)
+
+    def cells(self, result: Answer | Failure) -> list[Any]:
+        found = {"error": result["error"]["detail"]} if "error" in result else self._answer(result)
+        return list(map(found.get, COLUMNS))
+
+    def _answer(self, answer: Answer) -> dict[str, Any]:
+        paths = answer["paths"]
+        return {
+            "predicted_codes": "; ".join(path["code"] for path in paths),
+            "predicted_paths": "; ".join(map(_path, paths)),
+            "probability": paths[0]["probability"] if paths else None,
+            "interdisciplinary": answer["interdisciplinary"],
+            "interdisciplinary_probability": answer["interdisciplinary_probability"],
+            "verdict": "; ".join(self._term(declared["verdict"]) for declared in answer["declared"]),
+            "verdict_details": "; ".join(map(self._declared, answer["declared"])),
+            "needs_review": answer["needs_review"],
+            "review_reasons": "; ".join(map(self._term, answer["review_reasons"])),
+            "alternatives": "; ".join(map(_path, answer["alternatives"])),
+            "evidence": "; ".join(_evidence(path) for path in paths if path.get("evidence")),
+            "model": answer["model"],
+        }
+
+    def _term(self, term: str) -> str:
+        return f"{_CHINESE[term]} ({term})" if self.chinese else term
+
+    def _declared(self, declared: Declared) -> str:
+        facts = [] if declared["probability"] is None else [f"{declared['probability']:.0%}"]
+        if level := declared["parts_at_level"]:
+            facts.append(f"第{level}级起不同" if self.chinese else f"parts at level {level}")
+        named = f"{declared['code']} {declared['name'] or ''}".rstrip()
+        return f"{named} ({', '.join(facts)})" if facts else named
+
+
+def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, numbered where they repeat: a checked file may be checked again."""
+    used = set(taken)
+    found = []
+    for name in names:
+        unique, copy = name, 1
+        while unique in used:
+            copy += 1
+            unique = f"{name}_{copy}"
+        used.add(unique)
+        found.append(unique)
+    return found
+
+
+def _path(path: LabelPath) -> str:
+    names = " > ".join([level["name"] for level in path["levels"]])
+    return f"{path['code']} {names} ({path['probability']:.0%})"
+
+
+def _evidence(path: LabelPath) -> str:
+    return f"{path['code']}: {', '.join(dict.fromkeys(item['word'] for item in path['evidence']))}"
