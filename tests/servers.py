@@ -1,7 +1,9 @@
 """Runs the real `grantpath serve` on a free loopback port."""
 
+import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,10 +13,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+ROOT = Path(__file__).parent.parent
 GRANTPATH = str(Path(sys.executable).with_name("grantpath"))
 PATIENCE = 120  # seconds; only a fault waits this long
+
+
+def example_proposals():
+    with (ROOT / "examples/proposals.csv").open(encoding="utf-8-sig") as file:
+        return [{name: row[name] for name in row if name != "codes"} for row in csv.DictReader(file)]
+
+
+def program(name):
+    """The path of an installed program. Without it the test is skipped, except in CI."""
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+    return path
 
 
 def eventually(look, what):

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import orjson
-from fastapi import APIRouter, Request, Response, Security
+from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from fastapi.security import HTTPBearer
 
 from grantpath import InputError
 from grantpath.answers import Answer
@@ -18,15 +17,13 @@ from grantpath_service.settings import MAX_BATCH_PROPOSALS, MAX_BODY_BYTES
 
 
 class PlainRoute(APIRoute):
-    """Calls `endpoint(request)` directly. Its models and dependencies only describe it in the schema."""
+    """Calls `endpoint(request)` directly. Its models only describe it in the schema."""
 
     def get_route_handler(self) -> Callable[[Request], Any]:
         return self.endpoint
 
 
-KEY = Security(HTTPBearer(scheme_name="key", description="Needed if the service has keys.", auto_error=False))
-
-api = APIRouter(route_class=PlainRoute, dependencies=[KEY], responses=schema.problems("unauthorized"))
+api = APIRouter(route_class=PlainRoute)
 probes = APIRouter(route_class=PlainRoute)
 
 _JSON_FAULTS = schema.problems("invalid_json", *schema.BODY_FAULTS)
@@ -67,7 +64,7 @@ async def infer_batch(request: Request) -> Response:
     if len(content) != 1 or not isinstance(proposals, list):
         raise InputError("proposals: it must be a list, and the body's only field", "proposals")
     if len(proposals) > MAX_BATCH_PROPOSALS:
-        raise Refusal("too_large", f"proposals: a batch holds at most {MAX_BATCH_PROPOSALS}", "proposals")
+        raise InputError(f"proposals: a batch holds at most {MAX_BATCH_PROPOSALS}", "proposals")
     return json_response(schema.Results(results=await service_of(request).predict(request, proposals)))
 
 

@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -30,9 +31,20 @@ def serve(settings: Settings) -> None:
     # Both are read on import. ONNX Runtime would report to its maker, and NumPy start a thread a host core.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _allow_more_connections()
     with _listen(settings.host, settings.port) as listener:
         run = _work if settings.workers == 1 else _supervise
         run(settings, listener, partial(_announce, settings, listener))
+
+
+def _allow_more_connections() -> None:
+    """With the usual limit of 1,024 open files, connections would be dropped before the queue is full."""
+    if sys.platform != "win32":
+        import resource
+
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _listen(host: str, port: int) -> socket.socket:
