@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from grantpath.errors import GrantpathError
+from grantpath_cli.evaluate import evaluate
 from grantpath_cli.infer import infer
 from grantpath_cli.serve import serve
 
@@ -27,3 +28,4 @@ def main() -> None:
 
 main.add_command(serve)
 main.add_command(infer)
+main.add_command(evaluate)
