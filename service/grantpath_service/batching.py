@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
-from time import perf_counter
+from threading import Lock
+from time import perf_counter, thread_time
 from typing import Any
 
 from grantpath import Predictor, Proposal
@@ -38,18 +39,19 @@ class _Job:
 
 
 class Batcher:
-    """All of its state belongs to the event loop; the thread only runs the model."""
+    """The event loop submits. The thread takes batch after batch, without waiting for the loop's turns."""
 
     def __init__(self, max_queue: int) -> None:
         self._max_queue = max_queue
         # Proposals of single and of bulk requests are bounded apart, so bulk cannot shut out the rest.
         self._held = {False: 0, True: 0}
+        self._lock = Lock()  # for the heap and the clock
         self._due: list[tuple[int, int, int, _Job]] = []  # a heap of (when, tie-break, work, job)
         self._clock = 0
         self._order = count()
         self._batch_work = 0.0
         self._thread = ThreadPoolExecutor(1, "model")
-        self._runner: asyncio.Task[None] | None = None
+        self._running = False
 
     def require_room(self, *, bulk: bool) -> None:
         if self._held[bulk] >= self._max_queue:
@@ -59,12 +61,16 @@ class Batcher:
         """Queue at least one item. Once the future is cancelled, what is left of them is skipped."""
         bulk = len(items) > 1
         self.require_room(bulk=bulk)
-        job = _Job(predictor, items, asyncio.get_running_loop().create_future())
+        loop = asyncio.get_running_loop()
+        job = _Job(predictor, items, loop.create_future())
         self._hold(bulk, len(items))
         job.answered.add_done_callback(lambda _: self._hold(bulk, -len(items)))
-        self._schedule(job)
-        if not self._runner or self._runner.done():
-            self._runner = asyncio.create_task(self._run())
+        with self._lock:
+            self._schedule(job)
+            if not self._running:
+                self._running = True
+                # At the end of this turn, so that requests which came together run together.
+                loop.call_soon(self._thread.submit, self._run, loop)
         return job.answered
 
     def _hold(self, bulk: bool, proposals: int) -> None:
@@ -75,14 +81,19 @@ class Batcher:
         work = _work(job.items[job.taken])
         heapq.heappush(self._due, (self._clock + work, next(self._order), work, job))
 
-    async def _run(self) -> None:
-        while self._due:
-            jobs, items, work = self._next_batch()
-            if jobs:
-                started = perf_counter()
-                await self._answer(jobs, items)
-                # From the last batch's pace, which differs a thousandfold between recipes and devices.
-                self._batch_work = work * BATCH_SECONDS / (perf_counter() - started)
+    def _run(self, loop: asyncio.AbstractEventLoop) -> None:
+        while True:
+            with self._lock:
+                jobs, items, work = self._next_batch()
+                self._running = bool(jobs)
+            if not jobs:
+                return
+            # The pace differs a thousandfold between recipes and devices. It is read off the thread's own
+            # clock: by the wall's, a busy event loop would shrink the batches just when they must be large.
+            started = thread_time()
+            results = _predict(jobs[0].predictor, items)
+            self._batch_work = work * BATCH_SECONDS / max(thread_time() - started, 1e-4)
+            loop.call_soon_threadsafe(_deliver, jobs, results)
 
     def _next_batch(self) -> tuple[list[_Job], list[Any], int]:
         """The items that are due first, the job of each, and their work."""
@@ -108,31 +119,28 @@ class Batcher:
                 self._schedule(job)
         return jobs, items, total
 
-    async def _answer(self, jobs: list[_Job], items: list[Any]) -> None:
-        loop = asyncio.get_running_loop()
-        try:
-            results = await loop.run_in_executor(self._thread, _predict, jobs[0].predictor, items)
-        except Exception as error:
-            if len(jobs) > 1:  # one by one, so that a fault fails only the request that causes it
-                for job, item in zip(jobs, items, strict=True):
-                    await self._answer([job], [item])
-            elif not jobs[0].answered.done():
-                jobs[0].answered.set_exception(error)
-            return
-        for job, result in zip(jobs, results, strict=True):
-            job.results.append(result)
-            if len(job.results) == len(job.items) and not job.answered.done():
-                job.answered.set_result(job.results)
 
-
-def _predict(predictor: Predictor, items: list[Any]) -> list[Result]:
+def _predict(predictor: Predictor, items: list[Any]) -> Sequence[Result | Exception]:
     timings: dict[str, float] = {}
-    results = predictor.predict_many(items, timings)
-    for stage, seconds in timings.items():
-        metrics.stage(stage).observe(seconds)
-    metrics.BATCH_SIZE.observe(len(items))
-    metrics.count_results(results, predictor.flag_level)
+    try:
+        results = predictor.predict_many(items, timings)
+        metrics.count_batch(results, timings, predictor.flag_level)
+    except Exception as error:
+        # One by one, so that a fault fails only the request that causes it.
+        return [_predict(predictor, [item])[0] for item in items] if len(items) > 1 else [error]
     return results
+
+
+def _deliver(jobs: list[_Job], results: Sequence[Result | Exception]) -> None:
+    for job, result in zip(jobs, results, strict=True):
+        if job.answered.done():
+            continue
+        if isinstance(result, Exception):
+            job.answered.set_exception(result)
+        else:
+            job.results.append(result)
+            if len(job.results) == len(job.items):
+                job.answered.set_result(job.results)
 
 
 def _work(item: Any) -> int:

@@ -6,6 +6,7 @@ from time import perf_counter
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,6 +14,7 @@ from grantpath import InputError
 from grantpath_service import metrics
 from grantpath_service.logs import log, whereabouts
 from grantpath_service.problems import Refusal
+from grantpath_service.routes import infer
 from grantpath_service.service import Service
 
 PROBES = ("/healthz", "/readyz")
@@ -36,6 +38,7 @@ class Gate:
         request_id = headers.get(b"x-request-id", b"")
         if not _REQUEST_ID.fullmatch(request_id):
             request_id = randbytes(8).hex().encode()
+        is_infer = scope["path"] == "/infer" and scope["method"] == "POST"
         status = 0
         fault: dict[str, object] = {}
 
@@ -48,7 +51,10 @@ class Gate:
 
         try:
             self._require_key(scope, headers)
-            await self._app(scope, receive, send_marked)
+            if is_infer:  # past the router, which costs as much as all the rest of a request's handling
+                await (await infer(Request(scope, receive)))(scope, receive, send_marked)
+            else:
+                await self._app(scope, receive, send_marked)
         except Exception as error:
             response, fault = _refuse(error)
             if not status:
@@ -58,7 +64,7 @@ class Gate:
 
         seconds = perf_counter() - started
         # The route's pattern, since the path is the caller's text.
-        route = getattr(scope.get("route"), "path", "other")
+        route = "/infer" if is_infer else getattr(scope.get("route"), "path", "other")
         metrics.count_request(route, status, seconds)
         if "error" in fault or (self._service.settings.access_log and route not in _POLLED):
             log(

@@ -86,8 +86,15 @@ def show_model(predictor: Predictor, replaced: Predictor | None = None) -> None:
         DISCIPLINES.labels(node.code, node.name)
 
 
+def count_batch(results: list[Answer | Failure], timings: dict[str, float], flag_level: int) -> None:
+    BATCH_SIZE.observe(len(results))
+    for name, seconds in timings.items():
+        stage(name).observe(seconds)
+    count_results(results, flag_level)
+
+
 def count_results(results: Iterable[Answer | Failure], flag_level: int) -> None:
-    """Tallies a batch first, since each change of a metric takes a lock."""
+    """Tallies them first, since each change of a metric takes a lock."""
     tally: collections.Counter[tuple[Counter, tuple[str, ...]]] = collections.Counter()
     for result in results:
         if "error" in result:

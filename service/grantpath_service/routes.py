@@ -1,11 +1,9 @@
-"""The JSON routes, the probes and the metrics."""
+"""The JSON routes, the probes and the metrics. Response models only describe them in the schema."""
 
-from collections.abc import Callable
 from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 
 from grantpath import InputError
 from grantpath.answers import Answer
@@ -15,16 +13,8 @@ from grantpath_service.problems import Refusal, problem_response
 from grantpath_service.service import service_of
 from grantpath_service.settings import MAX_BATCH_PROPOSALS, MAX_BODY_BYTES
 
-
-class PlainRoute(APIRoute):
-    """Calls `endpoint(request)` directly. Its models only describe it in the schema."""
-
-    def get_route_handler(self) -> Callable[[Request], Any]:
-        return self.endpoint
-
-
-api = APIRouter(route_class=PlainRoute)
-probes = APIRouter(route_class=PlainRoute)
+api = APIRouter()
+probes = APIRouter()
 
 _JSON_FAULTS = schema.problems("invalid_json", *schema.BODY_FAULTS)
 
@@ -87,13 +77,13 @@ async def model(request: Request) -> Response:
 
 
 @api.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def prometheus_metrics(request: Request) -> Response:
+async def prometheus_metrics() -> Response:
     """The metrics of all workers, for Prometheus."""
     return Response(metrics.render(), media_type=metrics.MEDIA_TYPE)
 
 
 @probes.get("/healthz", response_model=schema.Status)
-async def alive(request: Request) -> Response:
+async def alive() -> Response:
     """The process answers."""
     return json_response(schema.Status(status="ok"))
 

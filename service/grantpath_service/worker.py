@@ -15,6 +15,7 @@ from grantpath_service.service import Service
 from grantpath_service.settings import Settings
 
 LONGEST_STOP_SECONDS = 600
+ACCEPTS_A_TURN = 64
 
 OnReady = Callable[[dict[str, str]], None]
 
@@ -64,4 +65,7 @@ def work(settings: Settings, listener: socket, on_ready: OnReady) -> None:
     # Answers are many small containers without cycles: spare the collector them and the imported modules.
     gc.freeze()
     gc.set_threshold(20_000)
-    _Server(Service(settings), on_ready).run([listener])
+    # uvloop accepts one connection a socket in each turn of the loop. Under a flood the turns are long, and
+    # new connections, the probes' among them, would wait for seconds. Each copy accepts one more.
+    copies = [listener.dup() for _ in range(ACCEPTS_A_TURN - 1)]
+    _Server(Service(settings), on_ready).run([listener, *copies])
