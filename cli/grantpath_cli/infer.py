@@ -67,8 +67,7 @@ def infer(
     table = read_call(file, columns=columns, sheet=sheet)
     click.echo(table.reading, err=True)
     predictor = Predictor(**settings)
-    subtrees = predictor.taxonomy.split(";".join(within))
-    checked = check(table, predictor, explain=explain, top_k=top_k, within=subtrees)
+    checked = check(table, predictor, explain=explain, top_k=top_k, within=list(within))
     counts: Counter[str] = Counter()
     seconds = 0.1 if sys.stderr.isatty() else 10  # a log gets a line now and then
     with tqdm(checked, total=table.size, unit=" rows", delay=1, mininterval=seconds, leave=False) as progress:
@@ -90,6 +89,6 @@ def _counted(checked: Iterable["Checked"], counts: Counter[str]) -> Iterator["Ch
 
     for item in checked:
         counts.update(marks(item.result))
-        if "error" in item.result and counts["error"] <= _ERRORS_SHOWN:
+        if "paths" not in item.result and counts["error"] <= _ERRORS_SHOWN:
             tqdm.write(item.result["error"]["detail"], file=sys.stderr)
         yield item

@@ -29,9 +29,9 @@ flag_recall = click.option(
 
 
 def _column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as HEADER=FIELD, such as 课题简述=abstract")
-    return {header: field.strip() for header, _, field in (pair.rpartition("=") for pair in pairs)}
+    from grantpath.files.headers import column_map
+
+    return column_map(pairs)
 
 
 columns = click.option(

@@ -1,7 +1,7 @@
 """A proposal, checked in the same way wherever it comes from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -16,6 +16,11 @@ MAX_TOP_K = 50
 KEYWORD_JOINER = "; "
 
 _SEPARATORS = re.compile(r"[;；,，、|\r\n\t]+")
+# A name after a code may hold commas, so it runs on to a semicolon or to the next code.
+_CODE = re.compile(
+    r"[A-Za-z]{0,3}\d++(?![A-Za-z])[ .:：-]*+[^\W\d](?:(?![,，、] *+[A-Za-z]{0,3}\d)[^;；|\r\n\t])*+"
+    r"|[^;；,，、|\s][^;；,，、|\r\n\t]*+"
+)
 
 
 def split_items(typed: str) -> list[str]:
@@ -23,19 +28,25 @@ def split_items(typed: str) -> list[str]:
     return [item for part in _SEPARATORS.split(typed) if (item := part.strip())]
 
 
-def _split(value: Any) -> Any:
-    if value is None:
-        return []
-    return split_items(value) if isinstance(value, str) else value
+def split_codes(typed: str) -> list[str]:
+    """The same for codes. Where the taxonomy is at hand, its `split` knows the names and does better."""
+    return [code.strip() for code in _CODE.findall(typed)]
+
+
+def _or_string(split: Callable[[str], list[str]]) -> BeforeValidator:
+    def as_list(value: Any) -> Any:
+        if value is None:
+            return []
+        return split(value) if isinstance(value, str) else value
+
+    return BeforeValidator(as_list, json_schema_input_type=list[_Item] | str | None)
 
 
 _Text = Annotated[str, Field(max_length=MAX_FIELD_CHARACTERS)]
 _Item = Annotated[str, Field(max_length=MAX_ITEM_CHARACTERS)]
-_Items = Annotated[
-    list[_Item],
-    Field(max_length=MAX_LIST_ITEMS),
-    BeforeValidator(_split, json_schema_input_type=list[_Item] | str | None),
-]
+_List = Annotated[list[_Item], Field(max_length=MAX_LIST_ITEMS)]
+_Items = Annotated[_List, _or_string(split_items)]
+_Codes = Annotated[_List, _or_string(split_codes)]
 
 
 class Proposal(BaseModel):
@@ -49,8 +60,8 @@ class Proposal(BaseModel):
     keywords: _Items = Field(default_factory=list, description="A list, or one string with separators")
     abstract: _Text | None = None
     research_field: _Text | None = None
-    declared_codes: _Items = Field(default_factory=list, description="Checked, never used to predict")
-    within: _Items = Field(default_factory=list, description="Keep the answer inside these subtrees")
+    declared_codes: _Codes = Field(default_factory=list, description="Checked, never used to predict")
+    within: _Codes = Field(default_factory=list, description="Keep the answer inside these subtrees")
     top_k: int = Field(3, ge=0, le=MAX_TOP_K, description="How many alternatives to return")
     explain: bool = Field(False, description="Add the words that speak for each path")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from grantpath.answers import Answer, Declared, Failure, LabelPath
 from grantpath.files.tables import Table
@@ -35,16 +35,17 @@ _CHINESE = {
 
 
 class AddedColumns:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, *, for_people: bool = True) -> None:
         read = "".join(table.header[place] for places in table.fields.values() for place in places)
-        self.chinese = bool(re.search("[\u4e00-\u9fff]", read))
+        self.chinese = for_people and bool(re.search("[\u4e00-\u9fff]", read))
         # The English name stays in a Chinese header, so that programs and the manual can find the column.
         names = [f"{chinese} ({name})" if self.chinese else name for name, (_, chinese, _) in COLUMNS.items()]
         self.header = distinct(names, taken=table.header)
 
     def cells(self, result: Answer | Failure) -> list[Any]:
-        found = {"error": result["error"]["detail"]} if "error" in result else self._answer(result)
-        return list(map(found.get, COLUMNS))
+        if "error" not in result:
+            return list(map(self._answer(result).get, COLUMNS))
+        return [cast(Failure, result)["error"]["detail"] if name == "error" else None for name in COLUMNS]
 
     def _answer(self, answer: Answer) -> dict[str, Any]:
         paths = answer["paths"]

@@ -12,6 +12,7 @@ from grantpath.errors import InputError
 # What people and programs write for "nothing".
 _NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "[]"}
 _QUOTED = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\""""
+_DRESSED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
 _PRINTED_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED})\s*,?)++\s*\]")
 
 
@@ -43,7 +44,7 @@ def text(cell: Any) -> str:
 
 def prose(cell: Any, field: str) -> str:
     """The text of a title or an abstract."""
-    if isinstance(cell, dict | bytes):
+    if isinstance(cell, dict | list | bytes):
         raise InputError(f"{field}: it must be text", field)
     shown = text(cell)
     return "" if is_nothing(shown) else shown
@@ -54,7 +55,7 @@ def label(cell: Any, field: str) -> str:
     if isinstance(cell, datetime.date) and field != "id":
         raise InputError(f"{field}: the spreadsheet made a date of it; format the column as text", field)
     shown = text(cell).strip("\u200b\ufeff")
-    dressed = re.fullmatch(r"""="(.*)"|'(\d+)|(\d+)\.0+""", shown)
+    dressed = _DRESSED.fullmatch(shown)
     return dressed[dressed.lastindex or 0] if dressed else shown
 
 

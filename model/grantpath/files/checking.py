@@ -15,7 +15,8 @@ from grantpath.proposals import Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy
 
 BATCH_ROWS = 256
-DOUBTS = {"error", "disagrees", "unknown_code", "needs_review"}  # the marks that call for a person
+# The marks that call for a person, gravest first.
+DOUBTS = ("error", "disagrees", "unknown_code", "needs_review")
 _TRUTHS = {"true": True, "1": True, "是": True, "false": False, "0": False, "否": False}
 
 
@@ -30,13 +31,20 @@ class Model(Protocol):
 
 class Checked(NamedTuple):
     row: Row
+    proposal: Proposal | None  # None if the row could not be read as one
     result: Answer | Failure
 
 
-def read_call(source: Source, *, columns: Mapping[str, str] | None = None, sheet: str | None = None) -> Table:
+def read_call(
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    max_rows: int | None = None,
+) -> Table:
     """Open a file of proposals. Faults of the whole file raise InputError here, before any work."""
     with about(source):
-        table = read_table(source, PROPOSALS, columns, sheet)
+        table = read_table(source, PROPOSALS, columns, sheet, max_rows)
         if not table.size:
             raise InputError("it has a header but no proposals")
         return table
@@ -44,8 +52,9 @@ def read_call(source: Source, *, columns: Mapping[str, str] | None = None, sheet
 
 def check(table: Table, model: Model, **defaults: Any) -> Iterator[Checked]:
     """A result for each row, in order. `defaults` are within, top_k and explain, unless a row says."""
-    as_proposal({"title": "any", **defaults})
-    if unknown := [code for code in defaults.get("within", ()) if model.taxonomy.find(code) is None]:
+    within = as_proposal({"title": "any", **defaults}).within  # a bad option is no fault of the rows
+    defaults["within"] = [code for typed in within for code in model.taxonomy.split(typed)]
+    if unknown := [code for code in defaults["within"] if model.taxonomy.find(code) is None]:
         raise InputError(f"within: the model's taxonomy has no code {', '.join(unknown)}", "within")
     return _results(table, model, defaults)
 
@@ -65,9 +74,9 @@ def _results(table: Table, model: Model, defaults: Mapping[str, Any]) -> Iterato
         answers = iter(model.predict_many([item for item in read if isinstance(item, Proposal)]))
         for row, item in zip(batch, read, strict=True):
             result = next(answers) if isinstance(item, Proposal) else item
-            if "error" in result:
+            if "paths" not in result:
                 result["error"]["detail"] = f"row {row.number}: {result['error']['detail']}"
-            yield Checked(row, result)
+            yield Checked(row, item if isinstance(item, Proposal) else None, result)
 
 
 def _proposal(table: Table, row: Row, taxonomy: Taxonomy, defaults: Mapping[str, Any]) -> Proposal | Failure:

@@ -159,11 +159,14 @@ def _sheets(opened: Callable[[], BinaryIO]) -> list[Grid]:
             shown = [
                 about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible
             ]
-            sheets = [book.get_sheet_by_name(name) for name in shown]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
     except PasswordError:
         raise InputError("the workbook has a password; save a copy without one") from None
     except CalamineError:
-        raise InputError("it is damaged, or not an Excel workbook; open it and save it as .xlsx") from None
+        raise InputError(
+            "it is not a sound Excel workbook, or has a stray cell far outside its table; "
+            "copy the table into a new workbook"
+        ) from None
 
     def rows(sheet: Any) -> Iterator[Row]:
         margin = [""] * sheet.start[1]  # calamine leaves out empty columns on the left, but not empty rows
@@ -183,6 +186,8 @@ def _parquet(opened: Callable[[], BinaryIO]) -> Grid:
                 yield file.schema_arrow
                 for batch in file.iter_batches(_PARQUET_BATCH, use_threads=False):
                     yield [column.to_pylist() for column in batch.columns]
+        except MemoryError:  # Arrow's is an ArrowException too, but no sign of damage
+            raise
         except (pyarrow.ArrowException, OSError, ValueError):
             raise InputError("the Parquet file is damaged or cut short") from None
 

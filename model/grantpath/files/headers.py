@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,18 +48,29 @@ class Layout:
         return None
 
     def missing(self, fields: Mapping[str, object]) -> list[str]:
-        return [" or ".join(group[:4]) for group in self.needs if fields.keys().isdisjoint(group)]
+        return [" or ".join(_plain(group)) for group in self.needs if fields.keys().isdisjoint(group)]
 
     def check_fields(self, columns: Mapping[str, str]) -> None:
         for field in columns.values():
             if field and field not in self.headers:
-                known = ", ".join(name for name in self.headers if not name.startswith("level"))
+                known = ", ".join(_plain(self.headers))
                 raise InputError(f"{field} is not a field; the fields are {known}", "column")
+
+
+def column_map(pairs: Sequence[str]) -> dict[str, str]:
+    """From options of the form HEADER=FIELD."""
+    if not all("=" in pair for pair in pairs):
+        raise InputError("column: write it as HEADER=FIELD, such as 课题简述=abstract", "column")
+    return {header: field.strip() for header, _, field in (pair.rpartition("=") for pair in pairs)}
 
 
 def fold(header: str) -> str:
     """Case, width, spaces and punctuation do not tell headers apart."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header[:100]).casefold())
+
+
+def _plain(fields: Iterable[str]) -> list[str]:
+    return [name for name in fields if not name.startswith("level")]
 
 
 def _by_level(kind: str, chinese: str) -> dict[str, str]:
@@ -97,7 +108,8 @@ TAXONOMY = Layout(
     {
         "code": "(discipline|subject)?code|(申请|学科|分类)?(代码|编码)>id|编号",
         "name": "(discipline|subject)?name|(申请代码|代码|学科|分类|中文)?名称>label|title|学科",
-        "parent": "parent(code)?|(上级|上一级|父级?|父节点)(学科|申请)?(代码|编码)?>parentid|上级编号",
+        "parent": "parentcode|(上一?级|父).*[代编]码>parent(id)?|上级|父级>(parent|broader|上一?级|父).*",
+        "children": "children|子节点",
         "keywords": "keywords?|关键[词字]",
         **_LEVEL_CODES,
         **_by_level("name", "(名称|学科)"),

@@ -10,7 +10,7 @@ from grantpath.files.cells import items, label
 from grantpath.files.formats import Row
 from grantpath.files.headers import CODE_MAP, LABELLED
 from grantpath.files.tables import Source, Table, about, read_table
-from grantpath.proposals import Proposal, as_proposal, split_items
+from grantpath.proposals import Proposal, as_proposal, split_codes
 from grantpath.taxonomy import Node, Taxonomy
 
 
@@ -72,7 +72,7 @@ def read_code_map(path: Source) -> dict[str, list[str]]:
         for row in table:
             old = label(table.cell(row, "old"), "old")
             new = [
-                code for cell in items(table.cells(row, "new")) for code in split_items(label(cell, "new"))
+                code for cell in items(table.cells(row, "new")) for code in split_codes(label(cell, "new"))
             ]
             if row.fault or not old or not new:
                 faults.append(f"row {row.number}: {row.fault or 'it needs an old code and a new one'}")

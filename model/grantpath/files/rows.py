@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grantpath.answers import usable_id
 from grantpath.errors import InputError
 from grantpath.files.cells import is_nothing, items, label, prose, text
 from grantpath.files.formats import Row
@@ -16,7 +17,9 @@ LEVEL_CODES = [f"level{level}_code" for level in LEVELS]
 def row_id(table: Table, row: Row) -> str | int | None:
     cell = table.cell(row, "id")
     # JSON's integers stay integers, as over HTTP; a workbook's are text, as in the same sheet's CSV.
-    return cell if type(cell) is int and not table.grid.sheet else label(cell, "id") or None
+    if type(cell) is int and usable_id(cell) is not None and not table.grid.sheet:
+        return cell
+    return label(cell, "id") or None
 
 
 def text_fields(table: Table, row: Row) -> dict[str, Any]:
@@ -40,9 +43,11 @@ def keywords(table: Table, row: Row) -> list[str]:
 
 def codes(table: Table, row: Row, field: str, taxonomy: Taxonomy) -> list[str]:
     """The codes in a field's columns, as typed."""
+    if field not in table.fields:
+        return []
     typed = [label(item, field) for item in items(table.cells(row, field))]
-    found = [code for cell in typed for code in taxonomy.split(cell)]
-    return [code for code in found if code in taxonomy.index or not is_nothing(code)]
+    filled = [cell for cell in typed if cell in taxonomy.index or not is_nothing(cell)]
+    return [code for cell in filled for code in taxonomy.split(cell)]
 
 
 def declared_codes(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:

@@ -19,6 +19,10 @@ _HEADER_WITHIN = 50
 _REMEDY = "--column HEADER=FIELD"
 
 
+class TooLarge(InputError):
+    """A file is past a limit that its reader set."""
+
+
 @dataclass
 class Table:
     grid: Grid
@@ -39,11 +43,13 @@ class Table:
                 row = row._replace(cells=[*row.cells[: self.width], *[None] * (self.width - len(row.cells))])
             yield row
 
-    def measure(self) -> None:
+    def measure(self, max_rows: int | None) -> None:
         """Count the rows, and find the widest, so that no cell is lost."""
         self.size, self.width = 0, len(self.header)
         for row in self._filled():
             self.size, self.last_number = self.size + 1, row.number
+            if max_rows and self.size > max_rows:
+                raise TooLarge(f"it has more than {max_rows:,} rows")
             if not all(map(is_blank, row.cells[self.width :])):
                 self.width = len(row.cells)
 
@@ -58,11 +64,16 @@ class Table:
         return self.header + [""] * (self.width - len(self.header))
 
     @property
-    def reading(self) -> str:
-        """Which columns are used, for a person to check."""
+    def uses(self) -> list[tuple[str, str | None]]:
+        """Each header, with the field that its column is read as."""
         used = {place: name for name, places in self.fields.items() for place in places}
-        read = [name if self.header[k] == name else f"{self.header[k]} as {name}" for k, name in used.items()]
-        rest = [name for place, name in enumerate(self.header) if name and place not in used]
+        return [(header, used.get(place)) for place, header in enumerate(self.header) if header]
+
+    @property
+    def reading(self) -> str:
+        """The same in words, for a person to check."""
+        read = [name if header == name else f"{header} as {name}" for header, name in self.uses if name]
+        rest = [header for header, name in self.uses if not name]
         return f"Columns read: {', '.join(read)}." + (f" Not read: {', '.join(rest[:30])}." if rest else "")
 
     def _filled(self) -> Iterator[Row]:
@@ -84,13 +95,17 @@ def about(source: Source) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}", error.field) from None
+        raise type(error)(f"{name}: {error}", error.field) from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from None
 
 
 def read_table(
-    source: Source, layout: Layout, columns: Mapping[str, str] | None = None, sheet: str | None = None
+    source: Source,
+    layout: Layout,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    max_rows: int | None = None,
 ) -> Table:
     """Goes through the whole file once, so that a file that cannot be read fails before any work."""
     columns = columns or {}
@@ -114,7 +129,7 @@ def read_table(
     if (encoding := table.grid.encoding) and not encoding.startswith("utf"):
         table.notes.append(f"The file's encoding was taken to be {encoding}; if not, save it as UTF-8.")
     table.path = None if isinstance(source, bytes) else Path(source)
-    table.measure()
+    table.measure(max_rows)
     return table
 
 
@@ -127,13 +142,16 @@ def _choose(ways: list[Grid], layout: Layout, columns: Mapping[str, str], sheet:
             )
         ways = [way for way in ways if way.sheet == sheet]
     tables = [table for way in ways for table in _candidates(way, layout, columns)]
-    tables.sort(key=lambda table: (len(layout.missing(table.fields)), -len(table.fields)))
+    # The header is the row that names the most fields; then the highest; then the one with the most cells.
+    tables.sort(
+        key=lambda t: (len(layout.missing(t.fields)), -len(t.fields), t.header_number, -len(t.header))
+    )
     if not tables:
         raise InputError("it is empty")
     best = tables[0]
     if missing := layout.missing(best.fields):
-        # Without a header, the first row is a proposal, which no message may repeat.
-        seen = f" {best.reading}" if best.fields else ""
+        # The row's cells are not shown: without a header they are a proposal.
+        seen = f" Found: {', '.join(best.fields)}." if best.fields else ""
         raise InputError(
             f"no header in the first {_HEADER_WITHIN} rows has a column for {'; nor for '.join(missing)}."
             f"{seen} Rename the columns, or map them with {_REMEDY}"

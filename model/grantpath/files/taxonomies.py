@@ -22,6 +22,8 @@ def read_taxonomy(path: Source) -> Taxonomy:
         table = read_table(path, TAXONOMY)
         if faults := [f"row {row.number}: {row.fault}" for row in table if row.fault]:
             raise InputError("the taxonomy cannot be used:" + listed(faults))
+        if "children" in table.fields and "parent" not in table.fields:
+            raise InputError("nested children are not read; give each code a row, with its parent")
         if not {"code", "name"} <= table.fields.keys():
             return Taxonomy(_from_levels(table))
         nodes = [_node(table, row, "code", "name") for row in table]
@@ -78,11 +80,13 @@ def _from_levels(table: Table) -> list[Node]:
 
 def _from_prefixes(nodes: list[Node]) -> list[Node]:
     codes = {node.code for node in nodes}
+    dotted = not all(map(str.isalnum, codes))
 
     def above(code: str) -> list[str]:
         # In a code with dots or dashes, a level ends only at one of them: 1.1 is not above 1.10.
         marks = [mark.start() for mark in re.finditer(r"[\W_]", code)]
-        return [code[:end] for end in marks or range(1, len(code)) if end and code[:end] in codes]
+        ends = marks if marks or (dotted and code.isdigit()) else range(1, len(code))
+        return [code[:end] for end in ends if end and code[:end] in codes]
 
     ancestors = {code: above(code) for code in codes}
     lengths = defaultdict(set)

@@ -58,11 +58,11 @@ class _Sheet:
             self._write(row.number - 1, 0, row.cells)
         line = top = len(table.titles)
         self._write(top, 0, table.full_header + self.added.header, self.heading)
-        for row, result in checked:
+        for row, _, result in checked:
             # Blank rows stay, so a row has the same number in both files.
             line = row.number - 1 if table.header_number else line + 1
             self._write(line, 0, row.cells)
-            style = self.doubtful if DOUBTS & marks(result) else None
+            style = self.doubtful if marks(result).intersection(DOUBTS) else None
             self._write(line, table.width, self.added.cells(result), style)
         sheet.freeze_panes(top + 1, 0)
         sheet.autofilter(top, 0, line, table.width + len(COLUMNS) - 1)
@@ -75,7 +75,8 @@ class _Sheet:
     def _write(self, line: int, start: int, cells: Sequence[Any], style: Any = None) -> None:
         for place, cell in enumerate(cells, start):
             if cell is None or cell == "":
-                self.sheet.write_blank(line, place, None, style)
+                if style:
+                    self.sheet.write_blank(line, place, None, style)
             elif isinstance(cell, bool):
                 self.sheet.write_boolean(line, place, cell, style)
             elif isinstance(cell, int | float) and abs(cell) < _EXACT_BELOW:

@@ -27,12 +27,12 @@ _FORMULA = re.compile(r"(?![+-]?\d+\.?\d*\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def write_json_lines(stream: BinaryIO, _table: Table, checked: Iterable[Checked]) -> None:
-    stream.writelines(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE) for _, result in checked)
+    stream.writelines(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE) for *_, result in checked)
 
 
 def write_json(stream: BinaryIO, _table: Table, checked: Iterable[Checked]) -> None:
     stream.write(b"[")
-    for place, (_, result) in enumerate(checked):
+    for place, (*_, result) in enumerate(checked):
         stream.write((b",\n" if place else b"\n") + orjson.dumps(result))
     stream.write(b"\n]\n")
 
@@ -44,7 +44,7 @@ def write_delimited(stream: BinaryIO, table: Table, checked: Iterable[Checked], 
     writer.writerows(map(_inert, row.cells) for row in table.titles)
     writer.writerow(map(_inert, table.full_header + added.header))
     last = table.header_number
-    for row, result in checked:
+    for row, _, result in checked:
         if table.header_number:  # blank rows stay, so a row has the same number in both files
             writer.writerows([()] * (row.number - last - 1))
         writer.writerow(map(_inert, [*row.cells, *added.cells(result)]))
@@ -55,7 +55,7 @@ def write_parquet(stream: BinaryIO, table: Table, checked: Iterable[Checked]) ->
     import pyarrow
     import pyarrow.parquet
 
-    added = AddedColumns(table)
+    added = AddedColumns(table, for_people=False)
     arrow = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     typed = table.grid.schema is not None  # other formats may mix types in a column, so theirs become text
     types = table.grid.schema.types if typed else [arrow[str]] * table.width
@@ -63,7 +63,8 @@ def write_parquet(stream: BinaryIO, table: Table, checked: Iterable[Checked]) ->
     names = distinct([name or "column" for name in table.full_header] + added.header)
     schema = pyarrow.schema(zip(names, types, strict=True))
     rows: Iterator[list[Any]] = (
-        [*(row.cells if typed else map(_as_text, row.cells)), *added.cells(result)] for row, result in checked
+        [*(row.cells if typed else map(_as_text, row.cells)), *added.cells(result)]
+        for row, _, result in checked
     )
     with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
         while group := list(islice(rows, _PARQUET_GROUP_ROWS)):
