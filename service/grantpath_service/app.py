@@ -3,12 +3,13 @@
 from importlib.metadata import version
 from typing import NoReturn
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from grantpath_service import routes
+from grantpath_service import page, routes, schema, spreadsheet
 from grantpath_service.gate import Gate
 from grantpath_service.service import Service
 
@@ -32,6 +33,11 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.add_middleware(Gate, service=service)
-    app.include_router(routes.api)
+    # The gate checks the key; this only puts it in the schema, of a service that has keys.
+    key = [Security(HTTPBearer(auto_error=False))] if service.keys else []
+    refusals = schema.problems("unauthorized") if service.keys else {}
+    for router in (routes.api, spreadsheet.router):
+        app.include_router(router, dependencies=key, responses=refusals)
     app.include_router(routes.probes)
+    app.include_router(page.router)
     return app

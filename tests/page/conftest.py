@@ -1,0 +1,59 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from servers import running_server
+
+KEY = "a-key-for-the-page-tests"
+WAIT_MILLISECONDS = 60_000  # only a fault waits this long
+NO_BACKGROUND_CONNECTIONS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+    expect.set_options(timeout=WAIT_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=NO_BACKGROUND_CONNECTIONS)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_server(env={"GRANTPATH_API_KEYS": KEY}) as server:
+        server.client.headers["Authorization"] = f"Bearer {KEY}"
+        yield server
+
+
+@pytest.fixture
+def locked(browser, server):
+    """The page as it first shows. A test fails on any script error, policy breach or foreign request."""
+    faults = []
+    with browser.new_context(locale="zh-CN") as context:
+        page = context.new_page()
+        page.set_default_timeout(WAIT_MILLISECONDS)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda request: server.url in request.url or faults.append(request.url))
+        page.goto(server.url)
+        yield page
+    assert not faults
+
+
+@pytest.fixture
+def page(locked):
+    locked.get_by_label("API 密钥").fill(KEY)
+    locked.keyboard.press("Enter")
+    expect(locked.locator("#model")).to_contain_text("csl")
+    return locked
