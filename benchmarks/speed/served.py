@@ -93,8 +93,12 @@ def _alone(server: Server, rows: list[Row], prefix: str, targets: list[Target]) 
 def _uploads(server: Server, rows: list[Row]) -> Iterator[Figure]:
     for suffix in ("csv", "xlsx"):
         file = write_proposals(rows, server.bench.path("inputs", f"upload.{suffix}"))
-        request = server.client.build_request("POST", "/infer/file", content=file.read_bytes())
+        request = server.client.build_request(
+            "POST", f"/infer/file?format={suffix}", content=file.read_bytes()
+        )
         start = time.perf_counter()
         server.answer(request)
         rate = len(rows) / (time.perf_counter() - start)
-        yield Figure(f"`/infer/file`, {len(rows):,} rows of {suffix}", rate, "proposals/s", [Target(ECHO)])
+        yield Figure(
+            f"`/infer/file`, {len(rows):,} rows, {suffix} to {suffix}", rate, "proposals/s", [Target(ECHO)]
+        )
