@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -32,9 +33,18 @@ def serve(settings: Settings) -> None:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _allow_more_connections()
-    with _listen(settings.host, settings.port) as listener:
-        run = _work if settings.workers == 1 else _supervise
-        run(settings, listener, partial(_announce, settings, listener))
+    with _listen(settings) as listener:  # first, so that a taken port is refused at once
+        host, port = listener.getsockname()[:2]
+        settings = replace(settings, host=host, port=port)
+        if settings.workers == 1:
+            _work(settings, listener, partial(_announce, settings))
+        elif sys.platform == "linux":
+            # From one socket, the first worker to wake takes a caller's whole pool of connections.
+            # Linux spreads them evenly if each worker listens on its own.
+            listener.close()
+            _supervise(settings, None)
+        else:
+            _supervise(settings, listener)
 
 
 def _allow_more_connections() -> None:
@@ -47,18 +57,19 @@ def _allow_more_connections() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(settings: Settings, *, shared: bool = False) -> socket.socket:
+    host, port = settings.host, settings.port
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, reuse_port=shared)
     except OSError as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 
 
-def _announce(settings: Settings, listener: socket.socket, loaded: dict[str, str]) -> None:
-    host, port = listener.getsockname()[:2]
+def _announce(settings: Settings, loaded: dict[str, str]) -> None:
+    host, port = settings.host, settings.port
     if not (ipaddress.ip_address(host).is_loopback or settings.api_keys or settings.api_keys_file):
         log(
             "no_api_keys",
@@ -76,14 +87,16 @@ def _on_signals(*, stop: Callable[[], object], reload: Callable[[], object] = la
         signal.signal(signal.SIGHUP, lambda *_: reload())
 
 
-def _work(settings: Settings, listener: socket.socket, on_ready: Callable[[dict[str, str]], None]) -> None:
+def _work(
+    settings: Settings, listener: socket.socket | None, on_ready: Callable[[dict[str, str]], None]
+) -> None:
     _on_signals(stop=sys.exit)  # for the time before and after uvicorn handles them
     from grantpath_service.worker import work  # late: a supervisor needs neither the model nor the app
 
-    work(settings, listener, on_ready)
+    work(settings, lambda: listener or _listen(settings, shared=True), on_ready)
 
 
-def _work_supervised(settings: Settings, listener: socket.socket, report: Connection) -> None:
+def _work_supervised(settings: Settings, listener: socket.socket | None, report: Connection) -> None:
     def stop_with_supervisor() -> None:
         if supervisor := multiprocessing.parent_process():
             supervisor.join()
@@ -97,7 +110,7 @@ def _work_supervised(settings: Settings, listener: socket.socket, report: Connec
 
 
 class _Worker:
-    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+    def __init__(self, settings: Settings, listener: socket.socket | None) -> None:
         spawn = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
         self._report, sender = spawn.Pipe(duplex=False)
         self.process = spawn.Process(target=_work_supervised, args=(settings, listener, sender))
@@ -120,9 +133,7 @@ class _Worker:
             os.kill(self.process.pid, signal.SIGHUP)
 
 
-def _supervise(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[dict[str, str]], None]
-) -> None:
+def _supervise(settings: Settings, listener: socket.socket | None) -> None:
     workers: list[_Worker] = []
 
     def reload() -> None:
@@ -135,19 +146,20 @@ def _supervise(
         try:
             workers.extend(_Worker(settings, listener) for _ in range(settings.workers))
             reports = [worker.wait_until_ready() for worker in workers]
-            on_ready(reports[0])
+            _announce(settings, reports[0])
             while True:
                 _replace_ended(workers, settings, listener)
         finally:
             _on_signals(stop=lambda: None)
-            listener.close()
+            if listener:
+                listener.close()
             for worker in workers:
                 worker.process.terminate()
             for worker in workers:
                 worker.process.join()
 
 
-def _replace_ended(workers: list[_Worker], settings: Settings, listener: socket.socket) -> None:
+def _replace_ended(workers: list[_Worker], settings: Settings, listener: socket.socket | None) -> None:
     """Wait for a worker to end, and start another. The rest serve on even if that one cannot load."""
     from prometheus_client.multiprocess import mark_process_dead
 

@@ -15,7 +15,7 @@ from grantpath_service.service import Service
 from grantpath_service.settings import Settings
 
 LONGEST_STOP_SECONDS = 600
-ACCEPTS_A_TURN = 64
+ACCEPTS_A_TURN = 16
 
 OnReady = Callable[[dict[str, str]], None]
 
@@ -59,13 +59,15 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def work(settings: Settings, listener: socket, on_ready: OnReady) -> None:
+def work(settings: Settings, listen: Callable[[], socket], on_ready: OnReady) -> None:
     """Serve until SIGTERM or SIGINT. Raises GrantpathError if the model or the keys cannot be used."""
     capture_library_logs()
     # Answers are many small containers without cycles: spare the collector them and the imported modules.
     gc.freeze()
     gc.set_threshold(20_000)
+    server = _Server(Service(settings), on_ready)
+    listener = listen()
     # uvloop accepts one connection a socket in each turn of the loop. Under a flood the turns are long, and
     # new connections, the probes' among them, would wait for seconds. Each copy accepts one more.
     copies = [listener.dup() for _ in range(ACCEPTS_A_TURN - 1)]
-    _Server(Service(settings), on_ready).run([listener, *copies])
+    server.run([listener, *copies])
