@@ -8,6 +8,7 @@ from grantpath.errors import GrantpathError
 from grantpath_cli.evaluate import evaluate
 from grantpath_cli.infer import infer
 from grantpath_cli.serve import serve
+from grantpath_cli.train import train
 
 
 class _Commands(click.Group):
@@ -28,4 +29,5 @@ def main() -> None:
 
 main.add_command(serve)
 main.add_command(infer)
+main.add_command(train)
 main.add_command(evaluate)

@@ -1,0 +1,1 @@
+"""Text to the graph's inputs, without torch."""

@@ -1,0 +1,97 @@
+"""The n-grams that a model knows. They are the `fast` recipe's input, and tell every recipe how
+familiar a text is. Only hashes are kept, so a bundle holds no words of the training proposals."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grantpath.features.scanning import scan
+from grantpath.features.tokens import Texts, Tokens
+from grantpath.proposals import FIELDS
+
+_BUCKET_BITS = 20
+_FIELD_WEIGHTS = np.array([1.5, 1.5, 1.0, 1.5], np.float32)  # the short fields say more for each word
+
+
+class Bags(NamedTuple):
+    """The known n-grams of a batch: one entry for each proposal, field and n-gram, in that order."""
+
+    rows: NDArray[np.int64]
+    fields: NDArray[np.int64]
+    ids: NDArray[np.int64]
+    weights: NDArray[np.float32]
+    sizes: NDArray[np.int64]  # the entries of each proposal
+    familiarity: NDArray[np.float64]  # for each proposal, about the share of its token pairs that are known
+
+    def padded(self) -> Tokens:
+        tokens = Tokens.blank(len(self.sizes), int(self.sizes.max()))
+        filled = np.arange(tokens.ids.shape[1]) < self.sizes[:, None]
+        tokens.ids[filled], tokens.fields[filled], tokens.weights[filled] = (
+            self.ids,
+            self.fields,
+            self.weights,
+        )
+        return tokens
+
+
+class Lexicon:
+    def __init__(self, keys: NDArray[np.uint32], rarity: NDArray[np.float32]) -> None:
+        """keys are sorted; rarity has one more entry, the weight of an unknown n-gram."""
+        self.keys, self.rarity = keys, rarity
+        self._padded_keys = np.append(keys, np.uint32(2**32 - 1))
+        in_bucket = np.bincount(keys >> (32 - _BUCKET_BITS), minlength=2**_BUCKET_BITS)
+        self._bucket_starts = (in_bucket.cumsum() - in_bucket).astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def find(self, keys: NDArray[np.uint32]) -> NDArray[np.int32]:
+        """Each key's number, or len(self) if it is unknown. Few need more than their bucket's first key."""
+        found = self._bucket_starts.take(keys >> (32 - _BUCKET_BITS))
+        further = (self._padded_keys.take(found) < keys).nonzero()[0]
+        found[further] = self.keys.searchsorted(keys[further])
+        found[self._padded_keys.take(found) != keys] = len(self)
+        return found
+
+    def read(self, proposals: Sequence[Texts]) -> Bags:
+        """TF-IDF, with the length of each proposal's vector set to one."""
+        count, unknown = len(proposals), len(self)
+        ngrams = scan([text for texts in proposals for text in texts])
+        ids = self.find(ngrams.keys)
+        entries = ngrams.texts << 32 | ids
+        entries.sort()
+        edges = np.ones(len(entries) + 1, bool)
+        np.not_equal(entries[1:], entries[:-1], out=edges[1:-1])
+        bounds = edges.nonzero()[0]
+        entries, repeats = entries[bounds[:-1]], (bounds[1:] - bounds[:-1]).astype(np.float32)
+        rows, fields, entry_ids = entries >> 34, entries >> 32 & 3, entries & 0xFFFFFFFF
+        is_known = entry_ids != unknown
+        # Unknown n-grams, each taken as different, count in the length: strange text gets weak evidence.
+        weights = np.where(is_known, 1 + np.log(repeats), np.sqrt(repeats))
+        weights *= self.rarity.take(entry_ids) * _FIELD_WEIGHTS.take(fields)
+        weights /= np.sqrt(np.bincount(rows, weights * weights, count)).astype(np.float32).take(rows)
+
+        pairs = slice(ngrams.kinds[0], ngrams.kinds[0] + ngrams.kinds[1])
+        pair_rows = ngrams.texts[pairs] // len(FIELDS)
+        known_pairs = np.bincount(pair_rows, ids[pairs] != unknown, count)
+        familiarity = (known_pairs + 1) / (np.bincount(pair_rows, minlength=count) + 2)
+        known = is_known.nonzero()[0]
+        rows = rows[known]
+        sizes = np.bincount(rows, minlength=count)
+        return Bags(rows, fields[known], entry_ids[known], weights[known], sizes, familiarity)
+
+    def __call__(self, proposals: Sequence[Texts]) -> Tokens:
+        return self.read(proposals).padded()
+
+    def files(self) -> dict[str, bytes]:
+        saved = io.BytesIO()
+        np.savez_compressed(saved, keys=self.keys, rarity=self.rarity)
+        return {"lexicon.npz": saved.getvalue()}
+
+    @classmethod
+    def load(cls, files: Mapping[str, bytes]) -> Self:
+        with np.load(io.BytesIO(files["lexicon.npz"]), allow_pickle=False) as arrays:
+            return cls(arrays["keys"], arrays["rarity"])

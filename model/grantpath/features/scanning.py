@@ -1,0 +1,92 @@
+"""Finds and hashes the n-grams of many texts at once, in NumPy.
+
+A token is a Chinese character, a run of letters and digits, or a punctuation mark. The hashes are
+part of the bundle format: a change here needs a new format version.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SPACE, PUNCTUATION = 0, 1
+FIRST_IDEOGRAPH = 0x2E80
+STEM_LETTERS = 5
+
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
+_SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
+_HALF = np.uint64(32)
+
+
+class Ngrams(NamedTuple):
+    keys: NDArray[np.uint32]
+    texts: NDArray[np.int64]  # which text each is in
+    kinds: tuple[int, int, int]  # how many singles, pairs and stems there are; they come in that order
+    spans: NDArray[np.int64] | None  # [2, n-grams]: start and end in the text, if asked for
+
+
+@cache
+def _alphabet() -> NDArray[np.uint32]:
+    """Each code point in lower case and normal width. Unlike NFKC, this keeps every offset."""
+    table = np.arange(0x32400, dtype=np.uint32)
+    table[0xD800:0xF900] = table[0x10000:0x20000] = table[-1] = PUNCTUATION
+    for point in (*range(0x3400), *range(0xF900, 0x10000)):
+        folded = unicodedata.normalize("NFKC", chr(point)).lower()[0]
+        is_gap = folded in " -‐–" or unicodedata.category(folded) == "Cf"
+        table[point] = ord(folded) if folded.isalnum() else SPACE if is_gap else PUNCTUATION
+    table[[ord(space) for space in "\t\n\r"]] = SPACE
+    return table
+
+
+@cache
+def _powers(bits: int) -> NDArray[np.uint64]:
+    """The base's powers, and their inverses modulo 2⁶⁴."""
+    return np.array([[_BASE], [_INVERSE]], np.uint64).repeat(1 << bits, 1).cumprod(1)
+
+
+def scan(texts: Sequence[str], *, spans: bool = False) -> Ngrams:
+    joined = "." + ".".join(texts) + "."
+    offsets = np.cumsum([1] + [len(text) + 1 for text in texts])
+    points = _alphabet().take(
+        np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), mode="clip"
+    )
+    is_letter = (points > PUNCTUATION) & (points < FIRST_IDEOGRAPH)
+    joins_next = is_letter[:-1] & is_letter[1:]
+    opens, closes = points != SPACE, points != SPACE
+    opens[1:] &= ~joins_next
+    closes[:-1] &= ~joins_next
+    starts, ends = opens.nonzero()[0], closes.nonzero()[0] + 1
+
+    # With running sums of a polynomial, the hash of any stretch is one subtraction.
+    powers, inverses = _powers(max(16, len(points).bit_length()))
+    sums = np.zeros(len(points) + 1, np.uint64)
+    np.cumsum(points * powers[: len(points)], out=sums[1:])
+    lengths = ends - starts
+    is_plural = (lengths > 3) & (points[ends - 1] == ord("s"))
+    before, shifts = sums[starts], inverses[starts]
+    tokens = _scrambled((sums[ends - is_plural] - before) * shifts)
+
+    is_word = points[starts] > PUNCTUATION
+    single = is_word.nonzero()[0]
+    pair = (is_word[:-1] & is_word[1:]).nonzero()[0]
+    stem = (lengths > STEM_LETTERS).nonzero()[0]
+    pairs = tokens[pair] * np.uint64(_BASE) + tokens[pair + 1]
+    stems = (sums[starts[stem] + STEM_LETTERS] - before[stem]) * shifts[stem]
+    hashes = np.concatenate([tokens[single], pairs, stems]) * _SCRAMBLE
+
+    first = np.concatenate([single, pair, stem])
+    tokens_in_text = np.diff(starts.searchsorted(offsets[:-1] - 1), append=len(starts))
+    owners = np.arange(len(texts)).repeat(tokens_in_text)[first]
+    found = None
+    if spans:
+        found = np.stack([starts[first], ends[np.concatenate([single, pair + 1, stem])]]) - offsets[owners]
+    return Ngrams((hashes >> _HALF).astype(np.uint32), owners, (len(single), len(pair), len(stem)), found)
+
+
+def _scrambled(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    hashes = hashes * _SCRAMBLE
+    return hashes ^ (hashes >> _HALF)

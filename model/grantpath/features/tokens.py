@@ -1,0 +1,40 @@
+"""What every featurizer gives, and what it is given."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Texts = Sequence[str]  # one proposal's fields, in the order of FIELDS
+
+
+class Tokens(NamedTuple):
+    """The graph's three inputs, each [proposals, tokens]. Padding has a weight of zero."""
+
+    ids: NDArray[np.int64]
+    fields: NDArray[np.int64]
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def blank(cls, rows: int, length: int) -> "Tokens":
+        shape = (rows, max(length, 1))
+        return cls(np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, np.float32))
+
+
+class Featurizer(Protocol):
+    def __call__(self, proposals: Sequence[Texts]) -> Tokens: ...
+
+    def files(self) -> dict[str, bytes]:
+        """What a bundle must hold to rebuild it."""
+        ...
+
+
+def regroup(texts: Texts, read_as: Sequence[int]) -> Texts:
+    """Move each field's text into the field that it is read as: a model must not be shown a
+    field that it was never trained on, nor lose its text."""
+    grouped = [""] * len(texts)
+    for text, field in zip(texts, read_as, strict=True):
+        if text:
+            grouped[field] = f"{grouped[field]}\n{text}" if grouped[field] else text
+    return grouped

@@ -1,0 +1,53 @@
+"""Attention and the Transformer layer, written so that their export keeps every length dynamic."""
+
+from torch import Tensor, nn
+
+MASKED = -1e4  # finite, so that a field without words gives zeros and not NaN
+
+
+class Attention(nn.Module):
+    """Multi-head attention, with its residual connection and layer norm."""
+
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.head_width = width // heads
+        self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
+        self.dropout = nn.Dropout(dropout)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, queries: Tensor, memory: Tensor, present: Tensor | None = None) -> Tensor:
+        """queries: [B, Q, H]; memory: [B, M, H]; present: [B, M], above zero where memory is real."""
+        keys, values = self._split(self.key(memory)), self._split(self.value(memory))
+        scores = self._split(self.query(queries)) @ keys.transpose(2, 3) * self.head_width**-0.5
+        if present is not None:
+            scores = scores + ((1 - present.sign()) * MASKED)[:, None, None]  # [B, heads, Q, M]
+        attended = (scores.softmax(-1) @ values).transpose(1, 2).flatten(2)
+        result: Tensor = self.norm(queries + self.dropout(self.out(attended)))
+        return result
+
+    def _split(self, states: Tensor) -> Tensor:
+        return states.reshape(-1, states.shape[1], self.heads, self.head_width).transpose(1, 2)
+
+
+def feed_forward(inputs: int, hidden: int, outputs: int, *, silent: bool = False) -> nn.Sequential:
+    """A silent one starts at zero, so that it adds only what it learns."""
+    last = nn.Linear(hidden, outputs)
+    if silent:
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), last)
+
+
+class TransformerLayer(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(width, heads, dropout)
+        self.feed_forward = feed_forward(width, 2 * width, width)
+        self.dropout = nn.Dropout(dropout)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, present: Tensor) -> Tensor:
+        states = self.attention(states, states, present)
+        result: Tensor = self.norm(states + self.dropout(self.feed_forward(states)))
+        return result

@@ -1,0 +1,88 @@
+"""Runs the exported graph in ONNX Runtime, on the device that really works."""
+
+import ctypes
+import math
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+from grantpath.bundle import CPU_GRAPH, GRAPH, Bundle
+from grantpath.errors import BundleError, DeviceError, InputError
+from grantpath.features.tokens import Tokens
+
+OUTPUTS = ("slot_probabilities", "flag_probability")
+_CUDA = "CUDAExecutionProvider"
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # cgroup v2, v1
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """ONNX Runtime would count the host's cores, not the container's."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            if quota > 0:
+                return max(1, min(cores, math.floor(quota / period)))
+    return cores
+
+
+class Runtime:
+    def __init__(self, bundle: Bundle, device: str, threads: int, sample: Tokens) -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise InputError(f"device must be auto, cpu or cuda, not {device}", "device")
+        self._threads = threads
+        self.device, self.is_quantized = "cuda", False
+        if device != "cpu":
+            try:
+                self._session = self._on_cuda(bundle.files[GRAPH], sample)
+                return
+            except DeviceError:
+                if device == "cuda":
+                    raise
+        self.device, self.is_quantized = "cpu", CPU_GRAPH in bundle.files
+        try:
+            self._session = self._open(bundle.files[CPU_GRAPH if self.is_quantized else GRAPH], [], sample)
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise BundleError(f"the graph of {bundle.name} cannot be run: {_first_line(error)}") from None
+
+    def __call__(self, tokens: Tokens, outputs: Sequence[str] = OUTPUTS) -> list[NDArray[Any]]:
+        results: list[NDArray[Any]] = self._session.run(outputs, tokens._asdict())
+        return results
+
+    def _on_cuda(self, graph: bytes, sample: Tokens) -> onnxruntime.InferenceSession:
+        try:
+            # Asking the driver first spares machines without one the load of CUDA's libraries.
+            if ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) != 0:
+                raise OSError("the NVIDIA driver finds no GPU")
+            with redirect_stdout(sys.stderr):
+                onnxruntime.preload_dlls()
+            # TF32 would round differently from a CPU, and change answers.
+            session = self._open(graph, [(_CUDA, {"use_tf32": 0})], sample)
+        except Exception as error:
+            raise DeviceError(f"CUDA does not work here: {_first_line(error)}") from None
+        # The list of available providers describes the build; only the session knows what it got.
+        if _CUDA not in session.get_providers():
+            raise DeviceError("CUDA does not work here: its libraries are missing; install grantpath[cuda]")
+        return session
+
+    def _open(self, graph: bytes, providers: list[Any], sample: Tokens) -> onnxruntime.InferenceSession:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        options.enable_mem_pattern = False  # shapes differ from call to call, and each plan would be kept
+        options.log_severity_level = 3
+        session = onnxruntime.InferenceSession(
+            graph, options, providers=[*providers, "CPUExecutionProvider"], enable_fallback=False
+        )
+        session.run(None, sample._asdict())
+        return session
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

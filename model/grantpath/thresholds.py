@@ -1,0 +1,44 @@
+"""The cut-offs that training chose on dev: a bundle's calibration.json."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grantpath.errors import InputError
+
+NEVER = 2.0  # no probability reaches it
+# About six Chinese characters or four English words. Less than that is never enough to be sure of.
+FEW_NGRAMS = 13
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    flag_level: int
+    can_stop: list[bool]  # for each level, whether a path may end at one of its inner nodes
+    flag: float
+    further_paths: list[float]  # for each level, the probability at which one more node is taken
+    review: float  # a first path below this probability is low_confidence
+    disagree: float  # a declared code below this probability disagrees
+    unusual: float  # text less familiar than this is low_confidence
+    unfamiliar: float  # text less familiar than this gets no paths
+    # Evenly spaced quantiles of the flag's probability on dev: all rows, and the interdisciplinary ones.
+    flag_quantiles: list[float]
+    interdisciplinary_quantiles: list[float]
+
+    def flag_for(self, rate: float | None, recall: float | None) -> float:
+        """The flag's threshold at the operating point asked for; by default, that of its best F1."""
+        if rate is not None and recall is not None:
+            raise InputError("ask for a flag rate or a flag recall, not both")
+        share, quantiles = (
+            (rate, self.flag_quantiles) if recall is None else (recall, self.interdisciplinary_quantiles)
+        )
+        if share is None:
+            return self.flag
+        if not 0 <= share <= 1:
+            raise InputError("a flag rate or recall is a share between 0 and 1")
+        if share == 0 or not quantiles:
+            return NEVER
+        return 0.0 if share == 1 else float(np.quantile(quantiles, 1 - share))
+
+    def flag_rate_on_dev(self, threshold: float) -> float:
+        return float(np.mean(np.array(self.flag_quantiles) >= max(threshold, 1e-12)))

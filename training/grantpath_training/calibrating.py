@@ -1,0 +1,57 @@
+"""Fits the calibration layer on dev."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from grantpath.features.tokens import Featurizer
+from grantpath.network.calibration import Calibration
+from grantpath.network.tipin import Tipin
+from grantpath.scoring import like_lengths
+from grantpath_training.corpus import Corpus
+from grantpath_training.mixtures import Tuning
+
+MOST_CELLS = 2_000_000  # rows × slots: plenty for a few dozen parameters
+PULL_TO_START = 1.0  # keeps a tiny dev set from fitting them to its noise
+
+
+@torch.no_grad()
+def logits_of(network: Tipin, featurizer: Featurizer, corpus: Corpus) -> tuple[Tensor, Tensor]:
+    device = next(network.parameters()).device
+    slots, flags = torch.empty(len(corpus), len(corpus.slots)), torch.empty(len(corpus), 1)
+    for rows in like_lengths(corpus.texts, 16_000):
+        logits = network(
+            *(torch.from_numpy(part).to(device) for part in featurizer([corpus.texts[r] for r in rows]))
+        )
+        slots[rows], flags[rows] = logits.slots.cpu(), logits.flag.cpu()
+    return slots, flags
+
+
+def calibrate(calibration: Calibration, network: Tipin, featurizer: Featurizer, tuning: Tuning) -> None:
+    """By the likelihood of every slot, and of the flag."""
+    # Interdisciplinary rows are scarce, so a sample keeps more of them, and weighs them down again.
+    flags = tuning.corpus.flags
+    budget = MOST_CELLS / len(tuning.corpus.slots) / 2
+    chances = np.minimum(1, budget / np.where(flags, flags.sum(), (~flags).sum()))
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(flags)) < chances)
+    corpus, weights = tuning.corpus.take(rows), torch.tensor(tuning.weights[rows] / chances[rows]).float()
+    logits = logits_of(network, featurizer, corpus)
+    targets = torch.from_numpy(corpus.slots.targets(corpus.ends)), torch.tensor(corpus.flags).float()
+    start = [parameter.detach().clone() for parameter in calibration.parameters()]
+    optimizer = torch.optim.LBFGS(calibration.parameters(), max_iter=60, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        slots, flag = map(_log_loss, calibration(*logits), targets)
+        moved = sum(
+            (now - then).square().sum() for now, then in zip(calibration.parameters(), start, strict=True)
+        )
+        total: Tensor = (weights @ (slots.sum(1) + 3 * flag) + PULL_TO_START * moved) / weights.sum()
+        total.backward()  # type: ignore[no-untyped-call]
+        return total
+
+    optimizer.step(loss)  # type: ignore[no-untyped-call]
+
+
+def _log_loss(probabilities: Tensor, targets: Tensor) -> Tensor:
+    return -(torch.where(targets > 0, probabilities, 1 - probabilities) + 1e-6).log()

@@ -1,0 +1,73 @@
+"""Labelled proposals as training sees them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grantpath.features.tokens import Texts
+from grantpath.proposals import KEYWORD_JOINER
+from grantpath.slots import Slots
+from grantpath.taxonomy import Taxonomy
+
+# With fewer interdisciplinary rows than this, the flag is learnt from synthetic mixtures as well.
+ENOUGH_INTERDISCIPLINARY = 30
+
+
+@dataclass(frozen=True)
+class Corpus:
+    slots: Slots
+    flag_level: int
+    texts: list[Texts]
+    ends: list[list[int]]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Iterable[int]) -> Self:
+        rows = list(rows)
+        return self.like([self.texts[row] for row in rows], [self.ends[row] for row in rows])
+
+    def like(self, texts: list[Texts], ends: list[list[int]]) -> Self:
+        return type(self)(self.slots, self.flag_level, texts, ends)
+
+    @cached_property
+    def disciplines(self) -> list[set[int]]:
+        return [self.slots.taxonomy.disciplines(ends, self.flag_level) for ends in self.ends]
+
+    @cached_property
+    def flags(self) -> NDArray[np.bool_]:
+        return np.array([len(disciplines) > 1 for disciplines in self.disciplines], bool)
+
+    @property
+    def has_real_flags(self) -> bool:
+        return bool(self.flags.sum() >= ENOUGH_INTERDISCIPLINARY)
+
+    @cached_property
+    def slot_counts(self) -> NDArray[np.float32]:
+        counts = np.zeros(len(self.slots), np.float32)
+        for ends, rows in Counter(map(tuple, self.ends)).items():
+            counts[self.slots.of(ends)] += rows
+        return counts
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.array([sum(map(len, texts)) for texts in self.texts])
+
+
+def drop_fields(texts: Texts, rng: np.random.Generator) -> Texts:
+    """The proposal with a random part of its fields, at least one but not all, left empty."""
+    present = [field for field, text in enumerate(texts) if text]
+    if len(present) < 2:
+        return texts
+    kept = rng.permutation(present)[: rng.integers(1, len(present))]
+    return [text if field in kept else "" for field, text in enumerate(texts)]
+
+
+def label_texts(taxonomy: Taxonomy) -> list[Texts]:
+    """Each node's name and keywords, as if they were a proposal."""
+    return [(node.name, KEYWORD_JOINER.join(node.keywords), "", "") for node in taxonomy.nodes]

@@ -1,0 +1,64 @@
+"""Chooses the n-grams that a model knows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from grantpath.features.lexicon import Lexicon
+from grantpath.features.scanning import scan
+from grantpath.features.tokens import Texts
+from grantpath_training.corpus import Corpus, label_texts
+from grantpath_training.settings import Settings
+
+CHUNK_ROWS = 1000
+SAMPLE_ROWS = 60_000  # enough to find and rank the n-grams, and it bounds the memory
+
+
+def chunks(texts: Sequence[Texts]) -> Iterator[Sequence[Texts]]:
+    return (texts[start : start + CHUNK_ROWS] for start in range(0, len(texts), CHUNK_ROWS))
+
+
+def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
+    """Those in two or more proposals that say most about the label, and all of the taxonomy's own."""
+    corpus = corpus.take(np.random.default_rng(settings.seed).permutation(len(corpus))[:SAMPLE_ROWS])
+    occurrences = np.concatenate([_occurrences(corpus, start) for start in range(0, len(corpus), CHUNK_ROWS)])
+    named = np.unique(scan([text for texts in label_texts(corpus.slots.taxonomy) for text in texts]).keys)
+    occurrences.sort()
+    keys, frequency = np.unique((occurrences >> np.uint64(32)).astype(np.uint32), return_counts=True)
+    chosen = np.flatnonzero(frequency >= 2)
+    if len(chosen) > settings.ngrams:
+        rows = (occurrences & np.uint64(2**32 - 1)).astype(np.int32)
+        starts = np.concatenate([[0], frequency.cumsum()]).astype(np.int32)
+        found_in = sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), (len(keys), len(corpus)))
+        worth = frequency[chosen] ** 0.7 * (_divergence(found_in[chosen], corpus) + 0.05)
+        chosen = chosen[np.argsort(-worth, kind="stable")[: settings.ngrams]]
+    vocabulary = np.union1d(keys[chosen], named)
+    counts = np.zeros(len(vocabulary) + 1)
+    _, here, there = np.intersect1d(vocabulary, keys, assume_unique=True, return_indices=True)
+    counts[here] = frequency[there]
+    rarity = (np.log((len(corpus) + 1) / (counts + 1)) + 1) ** settings.rarity_power
+    return Lexicon(vocabulary, rarity.astype(np.float32))
+
+
+def _occurrences(corpus: Corpus, start: int) -> NDArray[np.uint64]:
+    """Each n-gram's key and the row that has it, packed in one number, for one chunk."""
+    ngrams = scan([".".join(texts) for texts in corpus.texts[start : start + CHUNK_ROWS]])
+    packed = np.sort(
+        ngrams.keys.astype(np.uint64) << np.uint64(32) | (ngrams.texts + start).astype(np.uint64)
+    )
+    return packed[np.diff(packed, prepend=np.uint64(0)) != 0]
+
+
+def _divergence(found_in: sparse.csr_array, corpus: Corpus) -> NDArray[np.float64]:
+    """How far each n-gram's labels, one level below the disciplines, are from those of all proposals."""
+    taxonomy = corpus.slots.taxonomy
+    labels = [taxonomy.paths[ends[0]][: corpus.flag_level + 1][-1] for ends in corpus.ends]
+    prior = np.bincount(labels) / len(labels)
+    counts = found_in @ sparse.csr_array((np.ones(len(labels), np.float32), (np.arange(len(labels)), labels)))
+    totals = counts.sum(1) + 3  # three imaginary proposals keep rare n-grams near the prior
+    shares = counts.data / np.repeat(totals, np.diff(counts.indptr))
+    counts.data = shares * np.log(shares / prior[counts.indices] + 1)
+    divergence: NDArray[np.float64] = counts.sum(1) - np.log(2) * (totals - 3) / totals
+    return divergence.clip(min=0)

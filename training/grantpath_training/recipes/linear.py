@@ -1,0 +1,106 @@
+"""The linear solution that `fast` starts from: one for each fold, and one on all rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from tqdm import tqdm
+
+from grantpath.features.lexicon import Lexicon
+from grantpath.features.tokens import Texts
+from grantpath_training.corpus import Corpus, label_texts
+from grantpath_training.lexicons import chunks
+from grantpath_training.recipes.svm import Solver
+from grantpath_training.settings import Settings
+
+COLUMNS_AT_ONCE = 192
+NEGLIGIBLE = 2e-3  # smaller weights are dropped, which keeps a large tree's solution in memory
+FLAG_COST = 0.25  # the flag's labels are noisy, so its machines are held back more
+
+
+def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array:
+    parts = []
+    for chunk in chunks(texts):
+        bags = lexicon.read(chunk)
+        places = bags.rows.astype(np.int32), bags.ids.astype(np.int32)
+        parts.append(sparse.csr_array((bags.weights, places), (len(chunk), len(lexicon))))
+    return sparse.vstack(parts, format="csr")
+
+
+class LinearProblem:
+    """The training rows and the taxonomy's own texts, shuffled. The latter are in no fold, and are
+    what makes a code without examples reachable."""
+
+    def __init__(
+        self, corpus: Corpus, lexicon: Lexicon, folds: NDArray[np.int64], settings: Settings
+    ) -> None:
+        taxonomy = corpus.slots.taxonomy
+        named = corpus.like(label_texts(taxonomy), [[node] for node in range(len(taxonomy))])
+        order = np.random.default_rng(settings.seed).permutation(len(corpus) + len(named))
+        self.corpus = corpus.like(corpus.texts + named.texts, corpus.ends + named.ends).take(order)
+        self.matrix = feature_matrix(lexicon, self.corpus.texts)
+        self._folds = np.concatenate([folds, np.full(len(named), -1)])[order]
+        self._settings = settings
+        label_sets = [list(taxonomy.label_set(ends)) for ends in self.corpus.ends]
+        nodes, starts = np.concatenate(label_sets), np.cumsum([0, *map(len, label_sets)])
+        self._labels = sparse.csr_array(
+            (np.ones(len(nodes), np.int8), nodes, starts), (len(order), len(taxonomy))
+        )
+
+    def solve(self, *, quiet: bool) -> list[sparse.csr_array]:
+        """For each fold and then for all rows: weights [n-grams, nodes + clues for the flag]."""
+        taxonomy = self.corpus.slots.taxonomy
+        # A node is told apart from its siblings and cousins: nearly as good as from every node, and
+        # the work no longer grows with the tree.
+        scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
+        solved: list[list[sparse.csr_array]] = []
+        clues = []
+        with tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet) as progress:
+            for scope in dict.fromkeys(scopes):
+                rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
+                solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix)
+                nodes = np.flatnonzero(scopes == scope)
+                for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
+                    solved.append(
+                        self._fit(solver, rows, self._labels[rows][:, part].toarray(), 1, naive_bayes=True)
+                    )
+                    progress.update(len(part))
+                if scope < 0 and self.corpus.has_real_flags:
+                    clues = [self._fit(solver, rows, self._flag_labels(), FLAG_COST, naive_bayes=False)]
+        return [sparse.hstack(parts, format="csr") for parts in zip(*solved, *clues, strict=True)]
+
+    def _flag_labels(self) -> NDArray[np.int8]:
+        """Interdisciplinary at all, and interdisciplinary with a foot in each discipline."""
+        disciplines = self.corpus.slots.taxonomy.level_slices[self.corpus.flag_level - 1]
+        flags = self.corpus.flags[:, None].astype(np.int8)
+        return np.hstack([flags, self._labels[:, disciplines].toarray()[:, :16] * flags])
+
+    def _fit(
+        self,
+        solver: Solver,
+        rows: NDArray[np.int64],
+        labels: NDArray[np.int8],
+        cost: float,
+        *,
+        naive_bayes: bool,
+    ) -> list[sparse.csr_array]:
+        settings = self._settings
+        fits = []
+        for held_out in range(settings.folds + 1):  # no row is in the last fold
+            used = (self._folds[rows] != held_out)[:, None]
+            signs = torch.from_numpy((2 * labels - 1) * used)
+            weights = solver.solve(signs, cost * settings.svm_cost, settings.svm_epochs)
+            if naive_bayes and settings.naive_bayes:
+                weights += settings.naive_bayes * _log_ratios(solver.totals((signs > 0).float()))
+            fits.append(sparse.csr_array(torch.nn.functional.hardshrink(weights, NEGLIGIBLE).numpy()))
+        return fits
+
+
+def _log_ratios(totals: torch.Tensor) -> torch.Tensor:
+    """How much commoner each n-gram is in a class than overall. An SVM ignores its easy examples;
+    this counts them all, which steadies the weights of rare n-grams."""
+    overall = totals.sum(1, keepdim=True)
+    shares = (totals.sum(0) / overall.sum()).clamp(min=1e-6)
+    return ((totals / shares + 0.1 * overall + 2) / (1.1 * overall + 2)).log()

@@ -1,0 +1,77 @@
+"""`tipin`: jieba words and Word2Vec vectors under the paper's word-level Transformer."""
+
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import torch
+from gensim.models import KeyedVectors, Word2Vec
+
+from grantpath.errors import InputError
+from grantpath.features.lexicon import Lexicon
+from grantpath.features.words import Segmenter, WordFeaturizer, normal_form
+from grantpath.network.word_encoder import WordEncoder
+from grantpath.proposals import FIELDS
+from grantpath_training.corpus import Corpus, label_texts
+from grantpath_training.recipes.filling import Filling
+from grantpath_training.settings import Settings
+
+MAX_WORDS = 60_000
+WORD2VEC_WORDS = 10_000_000  # small corpora get more passes, up to about this many words in all
+
+
+def prepare(corpus: Corpus, lexicon: Lexicon, settings: Settings, *, quiet: bool) -> Filling:
+    dictionary = _read_dictionary(settings.dictionary) if settings.dictionary else []
+    segmenter = Segmenter(dictionary)
+    texts = corpus.texts + label_texts(corpus.slots.taxonomy)
+    fields = [[segmenter.words(own[field]) for own in texts] for field in range(len(FIELDS))]
+    # The paper pads every field to 100 words; positions that nearly no proposal reaches only cost time.
+    sizes = [[len(words) for words in field[: len(corpus)] if words] or [0] for field in fields]
+    lengths = [min(settings.words_per_field, int(np.ceil(np.quantile(own, 0.99)))) for own in sizes]
+    sentences = [[word for words in proposal for word in words] for proposal in zip(*fields, strict=True)]
+    counts = Counter(word for sentence in sentences for word in sentence)
+    known = _read_vectors(settings.word_vectors) if settings.word_vectors else _word2vec(sentences, settings)
+    vocabulary = [word for word, count in counts.most_common(MAX_WORDS) if count > 1 or word in known]
+    if settings.word_vectors:  # words that only the file knows still mean something to the model
+        vocabulary = list(dict.fromkeys([*vocabulary, *known.index_to_key[:MAX_WORDS]]))
+
+    centre, spread = known.vectors.mean(0), known.vectors.std(0).mean()
+    vectors = torch.randn(len(vocabulary) + 1, known.vector_size) * 0.1
+    for number, word in enumerate(vocabulary, 1):
+        if word in known:
+            vectors[number] = torch.from_numpy((known[word] - centre) / spread)
+    encoder = WordEncoder(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
+    return Filling(WordFeaturizer(vocabulary, lengths, dictionary), encoder)
+
+
+def _read_dictionary(path: Path) -> list[str]:
+    """jieba's format: a word on each line, which a frequency and a tag may follow."""
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except (OSError, ValueError) as error:
+        raise InputError(f"the dictionary {path} is not a readable UTF-8 file: {error}") from None
+    return [normal_form(line.split()[0]) for line in lines if line.strip()]
+
+
+def _read_vectors(path: Path) -> KeyedVectors:
+    try:
+        return KeyedVectors.load_word2vec_format(path, binary=".bin" in path.suffixes)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path} cannot be read in word2vec's format: {error}") from None
+
+
+def _word2vec(sentences: list[list[str]], settings: Settings) -> KeyedVectors:
+    return Word2Vec(
+        sentences,
+        vector_size=settings.width,
+        window=10,
+        min_count=2,
+        sample=1e-4,
+        alpha=0.05,
+        epochs=int(np.clip(WORD2VEC_WORDS // sum(map(len, sentences)), 3, 30)),
+        # One worker and a fixed hash, so that the same seed gives the same vectors.
+        seed=settings.seed,
+        workers=1,
+        hashfxn=lambda word: zlib.crc32(word.encode()),
+    ).wv
