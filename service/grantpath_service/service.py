@@ -64,11 +64,10 @@ class Service:
     def _load(self) -> tuple[Keys, Predictor]:
         settings = self.settings
         keys = Keys(settings)
-        share = max(1, usable_cores() // settings.workers) if settings.workers > 1 else None
         predictor = Predictor(
             settings.model,
             device=settings.device,
-            threads=settings.threads or share,
+            threads=settings.threads or max(1, usable_cores() // settings.workers),
             flag_rate=settings.flag_rate,
             flag_recall=settings.flag_recall,
         )

@@ -74,16 +74,12 @@ def scraped(tmp_path_factory):
                 "/infer/batch", json={"proposals": [proposal, {}, proposal]}
             ).raise_for_status()
 
-        def workers_used():
-            return {line["pid"] for line in server.events("request")}
-
-        sent = rounds = 0
-        while rounds < 2 or len(workers_used()) < 2:
+        sent = 0
+        for _ in range(2):  # a rate needs two samples
             with ThreadPoolExecutor(8) as pool:
                 sent += 3 * len(list(pool.map(send, proposals)))
-            rounds += 1
-            assert rounds < 20, "one worker took every connection"
             eventually(lambda sent=sent: sum(query("grantpath_predictions_total")) >= sent, "a scrape")
+        assert len({line["pid"] for line in server.events("request")}) == 2
         yield query, sent
 
 
