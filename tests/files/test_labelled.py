@@ -67,5 +67,7 @@ def test_a_code_map_splits_merges_and_reuses_codes(tree):
 def test_a_faulty_code_map_is_refused(tree):
     with pytest.raises(InputError, match="row 3: it needs an old code and a new one"):
         read_code_map(delimited([["old", "new"], ["1", "2"], ["3", ""]]))
+    with pytest.raises(InputError, match="no codes"):
+        read_code_map(b"old,new")
     with pytest.raises(InputError, match="0999 → 0777"):
         read_labelled(delimited([["title", "codes"], ["x", "01"]]), tree, code_map={"0999": ["0777"]})

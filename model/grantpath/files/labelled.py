@@ -79,6 +79,8 @@ def read_code_map(path: Source) -> dict[str, list[str]]:
             code_map[old] = list(dict.fromkeys(code_map.get(old, []) + new))
         if faults:
             raise InputError("these rows cannot be used:" + listed(faults))
+        if not code_map:
+            raise InputError("it has a header but no codes")
         return code_map
 
 
