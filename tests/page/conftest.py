@@ -1,32 +1,22 @@
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from page.chromium import CHROMIUM, launch
 from servers import running_server
 
 KEY = "a-key-for-the-page-tests"
 WAIT_MILLISECONDS = 60_000  # only a fault waits this long
-NO_BACKGROUND_CONNECTIONS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
+    if not CHROMIUM:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
     expect.set_options(timeout=WAIT_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=NO_BACKGROUND_CONNECTIONS)
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="module")

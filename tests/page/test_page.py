@@ -64,7 +64,7 @@ def test_the_page_has_a_strict_policy_and_serves_only_its_own_files(server):
 
 
 def test_a_refusal_replaces_the_last_answer(page):
-    page.get_by_role("button", name="桥梁抗震").click()
+    page.get_by_role("button", name="建筑抗震").click()
     expect(page.locator(".paths")).to_be_visible()
     page.get_by_label("限定范围").fill("9999")
     page.keyboard.press("Enter")
@@ -110,7 +110,7 @@ def test_a_dropped_file_with_other_headers_is_mapped_and_paged(page):
 
 def test_nothing_is_wider_than_a_phone(page):
     page.set_viewport_size({"width": 340, "height": 700})
-    page.get_by_role("button", name="基因与算法").click()
+    page.get_by_role("button", name="法律与算法").click()
     expect(page.locator(".paths")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
     choose(page, xlsx(CALL))
