@@ -1,6 +1,6 @@
 """Offers a server of its own, on loopback, three times the load that it can answer.
 
-    python benchmarks/overload.py [--seconds 60] [--times 3] [options of `grantpath serve`]
+    python benchmarks/overload.py [--seconds 60] [--times 3] [--batch 30] [options of `grantpath serve`]
 
 A third of the way through it sends SIGHUP, and at the end, with the queue full, SIGTERM. It prints what
 happened and exits with 1 if any check fails. Linux and macOS only.
@@ -14,7 +14,7 @@ import resource
 import signal
 import sys
 from collections import Counter, deque
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from time import monotonic
@@ -31,13 +31,22 @@ PROBE_SECONDS = 3  # the time-out of the Kubernetes manifest's readiness probe
 LENGTH = re.compile(rb"content-length: (\d+)")
 
 
-def requests():
-    """The examples are short, so several abstracts make one of a usual length."""
-    proposals = example_proposals()
-    for number, proposal in enumerate(proposals):
-        abstract = "".join(proposals[number - back]["abstract"] for back in range(6))
-        body = json.dumps(proposal | {"abstract": abstract}, ensure_ascii=False).encode()
-        yield b"POST /infer HTTP/1.1\r\nhost: test\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+def requests(batch):
+    """Single proposals, and after every ten a batch. Six of the short examples make one usual abstract."""
+    examples = example_proposals()
+    proposals = [
+        example | {"abstract": "".join(examples[number - back]["abstract"] for back in range(6))}
+        for number, example in enumerate(examples)
+    ]
+    for number, proposal in enumerate(proposals, 1):
+        yield post(b"/infer", proposal)
+        if batch and number % 10 == 0:
+            yield post(b"/infer/batch", {"proposals": list(islice(cycle(proposals), number, number + batch))})
+
+
+def post(path, content):
+    body = json.dumps(content, ensure_ascii=False).encode()
+    return b"POST %s HTTP/1.1\r\nhost: test\r\ncontent-length: %d\r\n\r\n%s" % (path, len(body), body)
 
 
 class Connection(asyncio.Protocol):
@@ -72,8 +81,8 @@ class Connection(asyncio.Protocol):
 
 
 class Pool:
-    def __init__(self):
-        self.requests, self.idle, self.outcomes = cycle(requests()), deque(), Counter()
+    def __init__(self, batch):
+        self.requests, self.idle, self.outcomes = cycle(requests(batch)), deque(), Counter()
         self.sent, self.back_to_back = 0, False
 
     async def open(self, url, count):
@@ -122,8 +131,8 @@ def megabytes(server):
     return sum(process.memory_info().rss for process in [parent, *parent.children()]) / 1e6
 
 
-async def overload(server, seconds, times):
-    pool = Pool()
+async def overload(server, seconds, times, batch):
+    pool = Pool(batch)
     await pool.open(httpx.URL(server.url), CONNECTIONS)
     capacity = await pool.capacity()
     load = asyncio.create_task(pool.offer(capacity * times))
@@ -144,7 +153,9 @@ async def overload(server, seconds, times):
     # A reload holds two models for a moment, so the level is judged after it.
     before, after, last = (median(memory[-part * sixth :][:sixth]) for part in (5, 3, 1))
     sent = pool.sent / elapsed
-    print(f"capacity {capacity:.0f}/s; sent {sent:.0f}/s; answered {outcomes['200'] / elapsed:.0f}/s")
+    print(
+        f"requests a second: capacity {capacity:.0f}, sent {sent:.0f}, 200s {outcomes['200'] / elapsed:.0f}"
+    )
     print(f"outcomes: {dict(outcomes)}")
     print(f"{len(probes)} probes: median {median(waits) * 1000:.0f} ms, slowest {max(waits) * 1000:.0f} ms")
     print(f"memory: {before:.0f} MB before the reload, {after:.0f} MB after it, {last:.0f} MB at the end")
@@ -164,12 +175,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--times", type=float, default=3)
+    parser.add_argument("--batch", type=int, default=30, help="proposals in a batch; 0 sends no batches")
     chosen, serve_options = parser.parse_known_args()
     resource.setrlimit(
         resource.RLIMIT_NOFILE, (CONNECTIONS + 100, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
     )
     with running_server("--drain-seconds", 3, *serve_options) as server:
-        checks = uvloop.run(overload(server, chosen.seconds, chosen.times))
+        checks = uvloop.run(overload(server, chosen.seconds, chosen.times, chosen.batch))
     for check, passed in checks.items():
         print("ok    " if passed else "FAILED", check)
     sys.exit(not all(checks.values()))

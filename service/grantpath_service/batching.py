@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
-from threading import Lock
 from time import perf_counter, thread_time
 from typing import Any
 
@@ -39,19 +38,18 @@ class _Job:
 
 
 class Batcher:
-    """The event loop submits. The thread takes batch after batch, without waiting for the loop's turns."""
+    """All of its state belongs to the event loop; the thread only runs the model."""
 
     def __init__(self, max_queue: int) -> None:
         self._max_queue = max_queue
         # Proposals of single and of bulk requests are bounded apart, so bulk cannot shut out the rest.
         self._held = {False: 0, True: 0}
-        self._lock = Lock()  # for the heap and the clock
         self._due: list[tuple[int, int, int, _Job]] = []  # a heap of (when, tie-break, work, job)
         self._clock = 0
         self._order = count()
         self._batch_work = 0.0
         self._thread = ThreadPoolExecutor(1, "model")
-        self._running = False
+        self._runner: asyncio.Task[None] | None = None
 
     def require_room(self, *, bulk: bool) -> None:
         if self._held[bulk] >= self._max_queue:
@@ -65,12 +63,9 @@ class Batcher:
         job = _Job(predictor, items, loop.create_future())
         self._hold(bulk, len(items))
         job.answered.add_done_callback(lambda _: self._hold(bulk, -len(items)))
-        with self._lock:
-            self._schedule(job)
-            if not self._running:
-                self._running = True
-                # At the end of this turn, so that requests which came together run together.
-                loop.call_soon(self._thread.submit, self._run, loop)
+        self._schedule(job)
+        if not self._runner or self._runner.done():
+            self._runner = loop.create_task(self._run())
         return job.answered
 
     def _hold(self, bulk: bool, proposals: int) -> None:
@@ -81,19 +76,16 @@ class Batcher:
         work = _work(job.items[job.taken])
         heapq.heappush(self._due, (self._clock + work, next(self._order), work, job))
 
-    def _run(self, loop: asyncio.AbstractEventLoop) -> None:
-        while True:
-            with self._lock:
-                jobs, items, work = self._next_batch()
-                self._running = bool(jobs)
-            if not jobs:
-                return
-            # The pace differs a thousandfold between recipes and devices. It is read off the thread's own
-            # clock: by the wall's, a busy event loop would shrink the batches just when they must be large.
-            started = thread_time()
-            results = _predict(jobs[0].predictor, items)
-            self._batch_work = work * BATCH_SECONDS / max(thread_time() - started, 1e-4)
-            loop.call_soon_threadsafe(_deliver, jobs, results)
+    async def _run(self) -> None:
+        """One batch for each turn of the loop at most: in a flood, probes and refusals come first."""
+        loop = asyncio.get_running_loop()
+        while self._due:
+            jobs, items, work = self._next_batch()
+            if jobs:
+                results, seconds = await loop.run_in_executor(self._thread, _timed, jobs[0].predictor, items)
+                # From the last batch's pace, which differs a thousandfold between recipes and devices.
+                self._batch_work = work * BATCH_SECONDS / max(seconds, 1e-4)
+                _deliver(jobs, results)
 
     def _next_batch(self) -> tuple[list[_Job], list[Any], int]:
         """The items that are due first, the job of each, and their work."""
@@ -118,6 +110,12 @@ class Batcher:
             if job.taken < len(job.items):
                 self._schedule(job)
         return jobs, items, total
+
+
+def _timed(predictor: Predictor, items: list[Any]) -> tuple[Sequence[Result | Exception], float]:
+    """By the thread's own clock: by the wall's, a busy loop would shrink batches when they must be large."""
+    started = thread_time()
+    return _predict(predictor, items), thread_time() - started
 
 
 def _predict(predictor: Predictor, items: list[Any]) -> Sequence[Result | Exception]:
