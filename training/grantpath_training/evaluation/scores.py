@@ -44,13 +44,13 @@ def headline(outcomes: Outcomes, weights: Floats | None = None) -> dict[str, Sco
     return {
         **labels,
         "drop": 1 - ir_f1 / f1 if f1 and ir_f1 is not None else None,
-        "flag_rate": _ratio(weights @ outcomes.flagged, rows),
+        "flag_rate": _ratio(_total(outcomes.flagged, weights), rows),
         **_flag_scores(outcomes, weights),
-        "accuracy": _ratio(weights @ correct, rows),
+        "accuracy": _ratio(_total(correct, weights), rows),
         "balanced_accuracy": _mean(right[seen > 0] / seen[seen > 0]),
         "calibration_error": _ratio(np.abs(promised - delivered).sum(), rows),
-        "passed_share": _ratio(weights @ passed, rows),
-        "passed_accuracy": _ratio(weights @ (passed & correct), weights @ passed),
+        "passed_share": _ratio(_total(passed, weights), rows),
+        "passed_accuracy": _ratio(_total(passed & correct, weights), _total(passed, weights)),
     }
 
 
@@ -61,7 +61,7 @@ def average_precision(truth: ArrayLike, score: ArrayLike, weights: Floats | None
     _, rank = np.unique(-np.asarray(score, dtype=np.float64), return_inverse=True)
     found, taken = np.bincount(rank, weights * positive), np.bincount(rank, weights).cumsum()
     precision = found.cumsum()[found > 0] / taken[found > 0]
-    return _ratio(found[found > 0] @ precision, found.sum())
+    return _ratio(_total(precision, found[found > 0]), found.sum())
 
 
 def reliability(outcomes: Outcomes, weights: Floats | None = None) -> Floats:
@@ -71,6 +71,11 @@ def reliability(outcomes: Outcomes, weights: Floats | None = None) -> Floats:
     bins = np.minimum((probability * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     columns = (weights, weights * probability, weights * outcomes.correct)
     return np.array([np.bincount(bins, column, CALIBRATION_BINS) for column in columns], dtype=np.float64)
+
+
+def _total(values: ArrayLike, weights: ArrayLike) -> Any:
+    """values @ weights, without BLAS: on a busy machine its threads cost far more than they save here."""
+    return np.einsum("...i,i", np.asarray(values), np.asarray(weights))
 
 
 def _ratio(part: Any, whole: Any) -> Score:
@@ -87,15 +92,15 @@ def _micro(shared: float, predicted: float, true: float) -> dict[str, Score]:
 
 
 def _label_scores(counts: Floats, interdisciplinary: Flags, weights: Floats) -> dict[str, Score]:
-    return _micro(*counts @ weights) | {
-        "ir_f1": _micro(*counts @ (weights * interdisciplinary))["f1"],
-        "nir_f1": _micro(*counts @ (weights * ~interdisciplinary))["f1"],
+    return _micro(*_total(counts, weights)) | {
+        "ir_f1": _micro(*_total(counts, weights * interdisciplinary))["f1"],
+        "nir_f1": _micro(*_total(counts, weights * ~interdisciplinary))["f1"],
     }
 
 
 def _flag_scores(outcomes: Outcomes, weights: Floats) -> dict[str, Score]:
     truth, flagged = outcomes.interdisciplinary, outcomes.flagged
-    found = _micro(*np.array([truth & flagged, flagged, truth]) @ weights)
+    found = _micro(*_total([truth & flagged, flagged, truth], weights))
     found["ap"] = average_precision(truth, outcomes.flag_probability, weights)
     # A file with no interdisciplinary row usually never recorded second codes, so it cannot judge the flag.
     judged = found["recall"] is not None

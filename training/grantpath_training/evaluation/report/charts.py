@@ -40,7 +40,7 @@ def bar_chart(title: str, subtitle: str, groups: Sequence[str], series: Sequence
                 left, top = centre + (order - len(series) / 2) * width, chart.y(value)
                 chart.add("rect", x=left + 1, y=top, width=width - 2, height=_BOTTOM - top, fill=bars.colour)
                 chart.text(
-                    percent(value), left + width / 2, top - 6, fill=INK, font_size=min(13, width / 3.2)
+                    percent(value), left + width / 2, top - 6, fill=INK, font_size=min(13, width / 3.6)
                 )
     return chart.svg()
 
