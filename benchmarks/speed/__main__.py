@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from benchmarks.speed import figures, local, scale, served, training
@@ -22,7 +21,6 @@ PARTS = {
     "scale": scale.infer,
     "large-tree": scale.large_tree,
 }
-TRIAL_ROWS = 300
 
 
 def main() -> None:
@@ -63,12 +61,13 @@ def main() -> None:
         work=work.resolve(),
         annif_environment=options.annif.resolve(),
         cores=(cores[0], cores[1]),
-        seconds=1 if options.trial else 3,
-        most_rows=TRIAL_ROWS if options.trial else sys.maxsize,
+        trial=options.trial,
     )
     for name, part in PARTS.items():
         if name in options.only:
             figures.record(part(bench), bench.path("results", f"{name}.json"))
+    if bench.trial:
+        print("A trial on tiny inputs: these figures say nothing about the targets.\n")
     print(figures.tables([bench.path("results", f"{name}.json") for name in PARTS]))
 
 

@@ -27,8 +27,15 @@ class Bench:
     work: Path
     annif_environment: Path
     cores: tuple[int, int]  # what is timed runs on the first, and the load comes from the second
-    seconds: int  # of each run of wrk
-    most_rows: int
+    trial: bool  # tiny inputs, to check that the parts run
+
+    @property
+    def seconds(self) -> int:
+        """Of each run of wrk."""
+        return 1 if self.trial else 3
+
+    def size(self, rows: int) -> int:
+        return min(rows, 200) if self.trial else rows
 
     def path(self, folder: str, name: str) -> Path:
         (self.work / folder).mkdir(parents=True, exist_ok=True)
@@ -38,7 +45,7 @@ class Bench:
         """Real proposals with their true codes; dev and test unless other splits are named."""
         files = [self.data / corpus / f"{split}.parquet" for split in splits or ("dev", "test")]
         rows = [row for file in files for row in pyarrow.parquet.read_table(file).to_pylist()]
-        taken = islice(cycle(rows), min(repeated_to or len(rows), self.most_rows))
+        taken = islice(cycle(rows), self.size(repeated_to or len(rows)))
         return [row | {"id": str(number)} for number, row in enumerate(taken)]
 
     def pinned(self, command: Command, cores: int = 1) -> Command:

@@ -82,6 +82,7 @@ def lengths(bench: Bench) -> Iterator[Figure]:
 
 
 def _cut(text: str, size: int, explain: bool) -> list[Row]:
+    text *= 1 + size // len(text)  # a trial has too few abstracts
     starts = range(0, len(text) - size + 1, size)[:20]
     return [{"abstract": text[start : start + size], "explain": explain} for start in starts]
 

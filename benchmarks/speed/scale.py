@@ -16,18 +16,17 @@ from grantpath.files.taxonomies import read_taxonomy
 
 # The size of the TIPIN paper's call.
 SIZES = {"tenth": 28_068, "full": 280_683}
-TREE = "nsfc-tree"
 _TENTH_TIME, _TENTH_MEMORY = "`train` on a tenth", "Peak memory of `train` on a tenth"
 
 
 def train_tenth(bench: Bench) -> Iterator[Figure]:
-    cost = train(bench, "call-tenth", _call(bench, "tenth"), TREE)
+    cost = train(bench, "call-tenth", _call(bench, "tenth"), _tree(bench))
     yield Figure(_TENTH_TIME, cost.seconds, "s")
     yield Figure(_TENTH_MEMORY, cost.megabytes, "MB")
 
 
 def train_full(bench: Bench) -> Iterator[Figure]:
-    cost = train(bench, "call-full", _call(bench, "full"), TREE)
+    cost = train(bench, "call-full", _call(bench, "full"), _tree(bench))
     yield Figure("`train` on the call", cost.seconds, "s", [Target(most=1800), Target(_TENTH_TIME, most=10)])
     yield Figure("Its peak memory", cost.megabytes, "MB", [Target(most=8000), Target(_TENTH_MEMORY, most=10)])
 
@@ -65,12 +64,17 @@ def large_tree(bench: Bench) -> Iterator[Figure]:
         yield Figure("Resident memory after that load", server.megabytes, "MB")
 
 
+def _tree(bench: Bench) -> str:
+    """Thousands of codes are slow to train however few the rows, so a trial takes a small tree."""
+    return "csl" if bench.trial else "nsfc-tree"
+
+
 def _call(bench: Bench, size: str) -> Path:
-    rows = min(SIZES[size], bench.most_rows)
+    rows = bench.size(SIZES[size])
     path = bench.path("inputs", f"call-{rows}.parquet")
     if not path.exists():
         draft = path.with_suffix(".part")
-        write_call(read_taxonomy(bench.data / TREE / "taxonomy.csv"), rows, draft)
+        write_call(read_taxonomy(bench.data / _tree(bench) / "taxonomy.csv"), rows, draft)
         draft.rename(path)
     return path
 

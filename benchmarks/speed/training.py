@@ -15,6 +15,12 @@ def train(bench: Bench, name: str, file: Path, tree: str, *options: str | Path) 
     """With default settings, into bundles/NAME."""
     taxonomy, bundle = bench.data / tree / "taxonomy.csv", bench.path("bundles", name)
     command = [GRANTPATH, "train", file, "--taxonomy", taxonomy, "--out", bundle, *options]
+    # A run that resumed from an interrupted one would look faster than it is.
+    bundle.with_suffix(".checkpoint").unlink(missing_ok=True)
+    if bench.trial:
+        config = bench.path("inputs", "trial.toml")
+        config.write_text("epochs = 1\nmin_steps = 0\n")
+        command += ["--config", config]
     # The targets are for two cores, so a GPU must not help.
     return bench.run(f"train-{name}", ["env", "CUDA_VISIBLE_DEVICES=", *command], cores=2)
 
