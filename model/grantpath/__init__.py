@@ -1,5 +1,6 @@
 """Routes research proposals through a tree of disciplines."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from grantpath.proposals import Proposal
 
 __all__ = ["BundleError", "DeviceError", "GrantpathError", "InputError", "Predictor", "Proposal"]
+
+# ONNX Runtime reads this when it is first imported; its telemetry is otherwise on.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use: the command line needs the errors without ONNX Runtime's import time.
 _LATE = {"Predictor": "grantpath.predictor", "Proposal": "grantpath.proposals"}

@@ -41,16 +41,16 @@ class Decoder:
     def restrict(
         self, nodes: Probabilities, endings: Probabilities, flag: float, within: Sequence[int]
     ) -> float:
-        """Condition one proposal's probabilities, in place, on its lying in these subtrees; returns its flag's."""
+        """Condition one proposal's probabilities on these subtrees, in place. Returns that of its flag."""
         paths = self._taxonomy.paths
         roots = [root for root in dict.fromkeys(within) if not set(paths[root][:-1]) & set(within)]
-        shares = nodes[roots].astype(np.float64) + _TINY
+        shares = np.maximum(nodes[roots], _TINY).astype(np.float64)
         # Subtrees are nearly exclusive, so the chance of their union is about the sum, up to one.
         chance = min(1.0, shares.sum() / min(1.0, float(nodes[self._taxonomy.level_slices[0]].sum() + _TINY)))
         chance = shares[0] if len(roots) == 1 else max(chance, shares.max())
         inside = np.concatenate([self._subtrees[root] for root in roots])
         kept = np.zeros((2, len(nodes)))
-        kept[:, inside] = nodes[inside], endings[inside]
+        kept[:, inside] = np.maximum(nodes[inside], _TINY), endings[inside]
         for root, share in zip(roots, shares, strict=True):
             kept[0, root] = 0
             kept[0, list(paths[root])] += share
@@ -86,12 +86,14 @@ class Decoder:
             ranked = self._disciplines.start + np.argsort(-nodes[self._disciplines], kind="stable")
             others = [node for node in ranked[:3].tolist() if node != discipline_of[first]]
             for discipline in others[: 1 if discipline_of[first] >= 0 else 2]:
-                chosen.append(self._best_ending(discipline, endings))
+                # Where nothing below it is likely, a discipline still needs its likeliest path.
+                has_likely = any(discipline in paths[node][:-1] for node in likely)
+                chosen.append(discipline if has_likely else self._best_ending(discipline, endings))
             if discipline_of[first] < 0:
                 chosen.remove(first)  # it ends above the disciplines, which the flag contradicts
         else:
             likely = [node for node in likely if discipline_of[node] == discipline_of[first] >= 0]
-        likely = [node for node in likely if chosen[0] not in paths[node]]
+        likely = [node for node in likely if first not in paths[node] or first not in chosen]
         ends = self._taxonomy.deepest(chosen + likely)
         ends = [end if self._can_end[end] else self._best_ending(end, endings) for end in ends]
         return sorted(ends, key=lambda end: (-endings[end], end))

@@ -72,7 +72,6 @@ class Runtime:
         return session
 
     def _open(self, graph: bytes, providers: list[Any], sample: Tokens) -> onnxruntime.InferenceSession:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.enable_mem_pattern = False  # shapes differ from call to call, and each plan would be kept

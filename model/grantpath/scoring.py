@@ -68,10 +68,9 @@ class Scorer:
             bags = self.lexicon.read(texts)
             tokens = self._featurizer(texts) if self._featurizer else bags.padded()
             before = perf_counter()
-            outputs = self.runtime(tokens)
+            scores.slots[rows], scores.flags[rows] = self.runtime(tokens)
             in_model += perf_counter() - before
-            for whole, part in zip(scores, (*outputs, bags.familiarity, bags.sizes), strict=True):
-                whole[rows] = part
+            scores.familiarity[rows], scores.known_ngrams[rows] = bags.familiarity, bags.sizes
         if timings is not None:
             timings.update(features=perf_counter() - started - in_model, model=in_model)
         return scores

@@ -29,8 +29,7 @@ RESTART_PAUSE_SECONDS = 1
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Raises GrantpathError if it cannot start."""
-    # Both are read on import. ONNX Runtime would report to its maker, and NumPy start a thread a host core.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    # Read on import: NumPy would start a thread for each core of the host.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _allow_more_connections()
     with _listen(settings) as listener:  # first, so that a taken port is refused at once

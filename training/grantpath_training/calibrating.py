@@ -11,7 +11,7 @@ from grantpath.scoring import like_lengths
 from grantpath_training.corpus import Corpus
 from grantpath_training.mixtures import Tuning
 
-MOST_CELLS = 2_000_000  # rows × slots: plenty for a few dozen parameters
+MOST_CELLS = 1_000_000  # rows × slots: plenty for a few dozen parameters
 PULL_TO_START = 1.0  # keeps a tiny dev set from fitting them to its noise
 
 
@@ -37,16 +37,23 @@ def calibrate(calibration: Calibration, network: Tipin, featurizer: Featurizer, 
     corpus, weights = tuning.corpus.take(rows), torch.tensor(tuning.weights[rows] / chances[rows]).float()
     logits = logits_of(network, featurizer, corpus)
     targets = torch.from_numpy(corpus.slots.targets(corpus.ends)), torch.tensor(corpus.flags).float()
+    with torch.no_grad():
+        firsts = calibration(*logits)[0][:, corpus.slots.endings].argmax(1, keepdim=True)
     start = [parameter.detach().clone() for parameter in calibration.parameters()]
     optimizer = torch.optim.LBFGS(calibration.parameters(), max_iter=60, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimizer.zero_grad()
-        slots, flag = map(_log_loss, calibration(*logits), targets)
+        probabilities = calibration(*logits)
+        slots, flag = map(_log_loss, probabilities, targets)
+        # The first path's probability is the one that people act on, so it counts again.
+        first = slots[:, corpus.slots.endings].gather(1, firsts)[:, 0]
         moved = sum(
             (now - then).square().sum() for now, then in zip(calibration.parameters(), start, strict=True)
         )
-        total: Tensor = (weights @ (slots.sum(1) + 3 * flag) + PULL_TO_START * moved) / weights.sum()
+        total: Tensor = (
+            weights @ (slots.sum(1) + 3 * (first + flag)) + PULL_TO_START * moved
+        ) / weights.sum()
         total.backward()  # type: ignore[no-untyped-call]
         return total
 

@@ -84,6 +84,6 @@ def _markdown(model_id: str, card: dict[str, Any]) -> str:
     ]
     if unseen := card["codes_without_examples"]:
         parts.append(
-            f"## Codes without examples\n\nOnly their names and keywords lead to these: {', '.join(unseen)}."
+            f"## Codes without examples\n\nOnly names and keywords lead to these: {', '.join(unseen)}."
         )
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -35,6 +35,15 @@ class Corpus:
     def like(self, texts: list[Texts], ends: list[list[int]]) -> Self:
         return type(self)(self.slots, self.flag_level, texts, ends)
 
+    def with_names_of_unseen_codes(self) -> Self:
+        """A leaf without examples gets its name and keywords as one, so that every recipe can reach it."""
+        taxonomy = self.slots.taxonomy
+        unseen = np.flatnonzero(taxonomy.is_leaf & (self.slot_counts[: len(taxonomy)] == 0)).tolist()
+        names = label_texts(taxonomy)
+        return self.like(
+            self.texts + [names[node] for node in unseen], self.ends + [[node] for node in unseen]
+        )
+
     @cached_property
     def disciplines(self) -> list[set[int]]:
         return [self.slots.taxonomy.disciplines(ends, self.flag_level) for ends in self.ends]

@@ -25,15 +25,16 @@ def export_graph(
 ) -> bytes:
     # Invented text, so that nothing of a proposal can be left in the graph.
     example = featurizer([["研究 方法 research method " * size, "", "结果 result", ""] for size in (1, 2, 3)])
-    if not fixed_length:
-        example = Tokens(*(np.resize(part, (3, 11)) for part in example))
+    inputs = tuple(map(torch.from_numpy, example))
+    if not fixed_length:  # the tracer would freeze a length of one, which unknown n-grams can give
+        inputs = tuple(part.repeat(1, 11)[:, :11].contiguous() for part in inputs)
     axes = {0: "proposals"} if fixed_length else {0: "proposals", 1: "tokens"}
     for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
             model.eval(),
-            tuple(map(torch.from_numpy, example)),
+            inputs,
             input_names=Tokens._fields,
             output_names=[*OUTPUTS, *exposed],
             dynamic_shapes=[axes] * len(example),
@@ -58,7 +59,7 @@ def verify(graph: bytes, model: Calibrated, featurizer: Featurizer, texts: Seque
     """The largest difference from PyTorch, on shapes that the export did not see."""
     longest = max(texts, key=lambda own: sum(map(len, own)))
     one_field = [[text if field == kept else "" for field, text in enumerate(longest)] for kept in range(4)]
-    batches = [[longest], [["", "", "", ""]], [["?", "", "", ""], longest], [*one_field, *texts[:3]]]
+    batches: list[list[Texts]] = [[longest], [["", "", "", ""]], [["?", "", "", ""], longest], [*one_field, *texts[:3]]]
     runtime = Runtime(
         Bundle("the new model", {GRAPH: graph}), "cpu", torch.get_num_threads(), featurizer([longest])
     )

@@ -51,11 +51,12 @@ class Interpolator:
     def __init__(self, corpus: Corpus, settings: Settings, word_layers: int) -> None:
         self._settings = settings
         self._word_layers = word_layers
+        self._is_needed = settings.mixtures_teach == "labels" or not corpus.has_real_flags
         self._scores = PartnerScores(corpus) if settings.partner == "selective" else None
 
     def draw(self, batch: Corpus, rng: np.random.Generator, device: torch.device) -> Mixing | None:
         settings, rows = self._settings, len(batch)
-        if settings.interpolation == "none" or rows < 2:
+        if settings.interpolation == "none" or rows < 2 or not self._is_needed:
             return None
         first_ends = np.array([ends[0] for ends in batch.ends])
         chances = partner_probabilities(self._scores(first_ends) if self._scores else np.zeros((rows, rows)))

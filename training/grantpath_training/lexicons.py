@@ -13,6 +13,7 @@ from grantpath_training.corpus import Corpus, label_texts
 from grantpath_training.settings import Settings
 
 CHUNK_ROWS = 1000
+TABLE_BYTES = 12_500_000
 SAMPLE_ROWS = 60_000  # enough to find and rank the n-grams, and it bounds the memory
 
 
@@ -28,12 +29,14 @@ def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
     occurrences.sort()
     keys, frequency = np.unique((occurrences >> np.uint64(32)).astype(np.uint32), return_counts=True)
     chosen = np.flatnonzero(frequency >= 2)
-    if len(chosen) > settings.ngrams:
+    # A small tree has short rows in the table, so more n-grams fit in a bundle of the same size.
+    most = settings.ngrams or int(np.clip(TABLE_BYTES / (len(corpus.slots) + 30), 70_000, 150_000))
+    if len(chosen) > most:
         rows = (occurrences & np.uint64(2**32 - 1)).astype(np.int32)
         starts = np.concatenate([[0], frequency.cumsum()]).astype(np.int32)
         found_in = sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), (len(keys), len(corpus)))
         worth = frequency[chosen] ** 0.7 * (_divergence(found_in[chosen], corpus) + 0.05)
-        chosen = chosen[np.argsort(-worth, kind="stable")[: settings.ngrams]]
+        chosen = chosen[np.argsort(-worth, kind="stable")[:most]]
     vocabulary = np.union1d(keys[chosen], named)
     counts = np.zeros(len(vocabulary) + 1)
     _, here, there = np.intersect1d(vocabulary, keys, assume_unique=True, return_indices=True)
@@ -45,7 +48,7 @@ def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
 def _occurrences(corpus: Corpus, start: int) -> NDArray[np.uint64]:
     """Each n-gram's key and the row that has it, packed in one number, for one chunk."""
     ngrams = scan([".".join(texts) for texts in corpus.texts[start : start + CHUNK_ROWS]])
-    packed = np.sort(
+    packed: NDArray[np.uint64] = np.sort(
         ngrams.keys.astype(np.uint64) << np.uint64(32) | (ngrams.texts + start).astype(np.uint64)
     )
     return packed[np.diff(packed, prepend=np.uint64(0)) != 0]

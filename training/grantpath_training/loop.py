@@ -23,6 +23,8 @@ from grantpath_training.interpolation import Interpolator
 from grantpath_training.losses import LevelLoss
 from grantpath_training.settings import Settings
 
+SCARCE_SHARE = 0.15
+
 Rows = NDArray[np.int64]
 # The rows' numbers are given with their texts because `fast` reads each row out of its own fold.
 TrainingInputs = Callable[[list[Texts], Rows], Tokens]
@@ -62,6 +64,9 @@ class Trainer:
         self.settings, self.accelerator = settings, accelerator
         self.loss = LevelLoss(corpus.slots, torch.tensor(corpus.slot_counts), settings).to(accelerator.device)
         self.interpolator = Interpolator(corpus, settings, network.encoder.word_layers)
+        # Only while they are scarce: where they are common, a higher weight just skews the rest.
+        scarcity = SCARCE_SHARE / max(float(corpus.flags.mean()), 1e-6)
+        self.interdisciplinary_weight = max(1, min(settings.interdisciplinary_weight, scarcity))
         self.wrapped, self.optimizer = accelerator.prepare(network, self._optimizer())
 
     def fit(self, checkpoint: Checkpoint) -> None:
@@ -69,6 +74,7 @@ class Trainer:
         rank, processes = accelerator.process_index, accelerator.num_processes
         per_epoch = math.ceil(len(self.corpus) / settings.batch_size / processes)
         steps = max(settings.epochs * per_epoch, settings.min_steps)
+        steps = min(steps, settings.max_steps or steps)
         done = checkpoint.restore(self.network, self.optimizer)
         if done and accelerator.is_main_process:
             tqdm.write(f"Resuming at step {done} of {steps}")
@@ -101,19 +107,16 @@ class Trainer:
         tokens = [torch.from_numpy(part).to(device) for part in self.inputs(texts, rows)]
         true = torch.from_numpy(batch.slots.targets(batch.ends)).to(device)
         mixing = self.interpolator.draw(batch, rng, device)
-        targets = true
-        if mixing:
-            targets = (
-                mixing.blend(true)
-                if settings.mixed_targets == "blend"
-                else true.maximum(true[mixing.partner])
-            )
+        targets = mixing.blend(true) if mixing else true
         flags, flag_weights = self._flag_targets(batch, targets, mixing)
+        row_weights = 1 + (self.interdisciplinary_weight - 1) * torch.tensor(batch.flags, device=device)
+        if mixing and settings.mixtures_teach == "flag":
+            row_weights = row_weights * (mixing.share == 1)
 
         def loss() -> Tensor:
             logits = self.wrapped(*tokens, mixing, true if settings.history == "true" else None)
             flag_loss = binary_cross_entropy_with_logits(logits.flag[:, 0], flags, flag_weights)
-            total: Tensor = self.loss(logits.slots, targets) + flag_loss
+            total: Tensor = (self.loss(logits.slots, targets) * row_weights).mean() + flag_loss
             return total
 
         self.accelerator.backward(clean := loss())

@@ -33,6 +33,7 @@ class LevelLoss(nn.Module):
     prior: Tensor
     balance: Tensor
     stop_owners: Tensor
+    has_examples: Tensor
 
     def __init__(self, slots: Slots, counts: Tensor, settings: Settings) -> None:
         super().__init__()
@@ -46,15 +47,20 @@ class LevelLoss(nn.Module):
         # Centring changes nothing under a softmax, and keeps sigmoids from all shifting one way.
         centred = torch.cat([log_counts[level] - log_counts[level].mean() for level in self.levels])
         self.register_buffer("balance", settings.balanced_strength * centred)
+        self.register_buffer("has_examples", (counts > 0) | (torch.arange(len(slots)) >= slots.nodes))
         self.register_buffer("stop_owners", torch.tensor(slots.parents[slots.nodes :]))
 
     def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """The mean over proposals; logits and targets are [B, S]."""
+        """The loss of each proposal; logits and targets are [B, S]."""
         settings = self.settings
+        # That a code has no examples yet is no reason to learn never to give it.
+        logits = logits.where(self.has_examples | (targets > 0), logits.detach())
         # Whether a path stops at a node is only known for the nodes that it reaches.
         reached = targets[:, self.stop_owners]
         stopped = targets[:, self.nodes :] / reached.clamp(min=1e-6)
-        total = binary_cross_entropy_with_logits(logits[:, self.nodes :], stopped, reached, reduction="sum")
+        total = binary_cross_entropy_with_logits(
+            logits[:, self.nodes :], stopped, reached, reduction="none"
+        ).sum(1)
         for level in self.levels:
             scores, wanted = logits[:, level], targets[:, level]
             total = total + self._criterion(scores + self.prior[level], wanted, settings.label_smoothing)
@@ -62,11 +68,11 @@ class LevelLoss(nn.Module):
                 total = total + settings.balanced_weight * self._criterion(
                     scores + self.balance[level], wanted, 0
                 )
-        return total / len(logits)
+        return total
 
     def _criterion(self, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
         labels = targets.sum(1, keepdim=True)
         targets = targets * (1 - smoothing) + smoothing * labels / targets.shape[1]
         if self.settings.loss == "sigmoid":
-            return binary_cross_entropy_with_logits(logits, targets, reduction="sum")
-        return cross_entropy(logits, targets / labels.clamp(min=1), reduction="sum")
+            return binary_cross_entropy_with_logits(logits, targets, reduction="none").sum(1)
+        return cross_entropy(logits, targets / labels.clamp(min=1), reduction="none")

@@ -47,7 +47,7 @@ def tuning_rows(dev: Corpus, settings: Settings) -> Tuning:
     several_fields = [row for row, texts in enumerate(dev.texts) if sum(map(bool, texts)) > 1]
     partial = dev.take(row for row in several_fields if rng.random() < settings.field_dropout / 2)
     texts = dev.texts + [drop_fields(own, rng) for own in partial.texts]
-    mixed = mixtures_of(dev, min(max(len(dev), 100), 600) if dev.flags.sum() < _FEWEST_REAL else 0, rng)
+    mixed = mixtures_of(dev, min(max(len(dev), 100), 1000) if dev.flags.sum() < _FEWEST_REAL else 0, rng)
     share = settings.assumed_interdisciplinary_share
     weights = [1.0] * len(texts) + [len(texts) * share / (1 - share) / max(len(mixed), 1)] * len(mixed)
     corpus = dev.like(texts + mixed.texts, dev.ends + partial.ends + mixed.ends)

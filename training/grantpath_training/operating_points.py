@@ -25,7 +25,7 @@ def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> T
     thresholds = Thresholds(
         flag_level=corpus.flag_level,
         can_stop=can_stop,
-        flag=best_f1_threshold(flags, corpus.flags, tuning.weights),
+        flag=_flag_threshold(tuning, flags),
         further_paths=[0.5] * len(can_stop),
         review=NEVER,
         disagree=min(float(np.quantile(true_chances, TRUE_CODES_DOUBTED)), 0.1),
@@ -64,6 +64,13 @@ def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> T
     return thresholds
 
 
+def _flag_threshold(tuning: Tuning, flags: NDArray[np.float64]) -> float:
+    threshold = best_f1_threshold(flags, tuning.corpus.flags, tuning.weights)
+    # Mixtures may choose it, but not so as to flag more real proposals than they were assumed to stand for.
+    assumed = float(tuning.weights[tuning.real_rows :].sum() / tuning.weights.sum())
+    return max(threshold, float(np.quantile(flags[: tuning.dev_rows], 1 - assumed))) if assumed else threshold
+
+
 def best_f1_threshold(
     chances: NDArray[np.float64], truth: NDArray[np.bool_], weights: NDArray[np.float32]
 ) -> float:
@@ -78,10 +85,10 @@ def best_f1_threshold(
 
 
 def review_threshold(chances: NDArray[np.float32], right: NDArray[np.bool_]) -> float:
-    """The lowest at which the passed rows are right often enough, both in fact and by their own
-    probabilities: the second keeps a lucky streak on dev from setting it."""
+    """The lowest at which the passed rows are right often enough. That is judged half by the
+    facts and half by the calibrated probabilities, so that no lucky or unlucky streak on dev sets it."""
     order = np.argsort(-chances, kind="stable")
     passed = np.arange(1, len(order) + 1)
-    accuracy = np.minimum(right[order].cumsum(), chances[order].cumsum(dtype=np.float64)) / passed
+    accuracy = (right[order].cumsum() + chances[order].cumsum(dtype=np.float64)) / passed / 2
     good = np.flatnonzero(accuracy >= PASSED_ACCURACY)
     return float(chances[order[good[-1]]]) if len(good) else NEVER

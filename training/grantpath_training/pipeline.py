@@ -13,6 +13,7 @@ from grantpath import Predictor
 from grantpath.bundle import CARD, CPU_GRAPH, GRAPH, Bundle, as_json, check_destination, taxonomy_files
 from grantpath.decoding import possible_endings
 from grantpath.errors import InputError
+from grantpath.features.lexicon import Lexicon
 from grantpath.features.tokens import regroup
 from grantpath.files.labelled import Labelled
 from grantpath.network.calibration import Calibrated, Calibration
@@ -58,20 +59,17 @@ def train(
     def say(message: str) -> None:
         accelerator.print(message, file=sys.stderr)
 
-    say(
-        f"Training `{settings.recipe}` on {len(corpus):,} proposals, with {len(dev_corpus):,} for dev, on {accelerator.device}"
-    )
+    processes = f", in {accelerator.num_processes} processes" if accelerator.num_processes > 1 else ""
+    sizes = f"{len(corpus):,} proposals, with {len(dev_corpus):,} for dev"
+    say(f"Training `{settings.recipe}` on {sizes}, on {accelerator.device.type}{processes}")
     out.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = Checkpoint(
         out.with_name(f"{out.name}.checkpoint"), corpus, settings, accelerator.num_processes
     )
-    lexicon = learn_lexicon(corpus, settings)
-    torch.manual_seed(settings.seed)
-    recipe = import_module(f"grantpath_training.recipes.{settings.recipe}")  # each needs other libraries
-    filling: Filling = recipe.prepare(corpus, lexicon, settings, quiet=not accelerator.is_main_process)
-    sizes = settings.model_dump(include={"width", "heads", "dropout", "flat_head"})
-    network = Tipin(filling.encoder, slots, flag_level=flag_level, **sizes)
-    Trainer(network, filling.training_inputs, corpus, settings, accelerator).fit(checkpoint)
+    fitted = corpus.with_names_of_unseen_codes()
+    lexicon = learn_lexicon(fitted, settings)
+    filling, network = build_network(fitted, lexicon, settings, quiet=not accelerator.is_main_process)
+    Trainer(network, filling.training_inputs, fitted, settings, accelerator).fit(checkpoint)
     accelerator.end_training()
     if not accelerator.is_main_process:
         return None
@@ -101,6 +99,17 @@ def train(
     bundle.write(out)
     checkpoint.path.unlink(missing_ok=True)
     return bundle
+
+
+def build_network(
+    corpus: Corpus, lexicon: Lexicon, settings: Settings, *, quiet: bool
+) -> tuple[Filling, Tipin]:
+    torch.manual_seed(settings.seed)
+    recipe = import_module(f"grantpath_training.recipes.{settings.recipe}")  # each needs other libraries
+    filling: Filling = recipe.prepare(corpus, lexicon, settings, quiet=quiet)
+    sizes = settings.model_dump(include={"width", "heads", "dropout", "flat_head"})
+    sizes.update(flag_level=corpus.flag_level, has_real_flags=corpus.has_real_flags)
+    return filling, Tipin(filling.encoder, corpus.slots, **sizes)
 
 
 def _read_fields_as(labelled: Labelled, settings: Settings) -> list[int]:

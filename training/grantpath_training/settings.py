@@ -31,10 +31,12 @@ class Settings(BaseModel):
     # The loop
     epochs: int = Field(3, ge=1)
     min_steps: int = Field(300, ge=0)
+    max_steps: int | None = Field(2000, ge=1)
     batch_size: int = Field(128, ge=2)
     learning_rate: float = Field(5e-3, gt=0)
     weight_decay: float = Field(0.01, ge=0)
     warmup: float = Field(0.1, ge=0, lt=1)
+    interdisciplinary_weight: float = Field(3.0, ge=1)
     field_dropout: float = Field(0.2, ge=0, le=1)
     loss: Literal["sigmoid", "softmax"] = "sigmoid"
     history: Literal["true", "predicted"] = "predicted"
@@ -43,9 +45,9 @@ class Settings(BaseModel):
     # Selective interpolation
     interpolation: Literal["word", "cutmix", "manifold", "document", "none"] = "word"
     partner: Literal["selective", "random"] = "selective"
-    mixed_share: float = Field(0.25, ge=0, le=1)
-    mixed_targets: Literal["blend", "union"] = "union"
-    alpha: float = Field(4.0, gt=0)
+    mixed_share: float = Field(0.4, ge=0, le=1)
+    mixtures_teach: Literal["labels", "flag"] = "flag"
+    alpha: float = Field(8.0, gt=0)
 
     # AutoTail-BSFGM
     label_smoothing: float = Field(0.0, ge=0, lt=1)
@@ -61,14 +63,14 @@ class Settings(BaseModel):
     fgm_weight: float = Field(0.5, ge=0)
 
     # `fast`
-    ngrams: int = Field(100_000, ge=100)
+    ngrams: int | None = Field(None, ge=100)
     rarity_power: float = Field(1.3, ge=0)
     folds: int = Field(3, ge=2)
-    svm_cost: float = Field(1.5, gt=0)
+    svm_cost: float = Field(2.0, gt=0)
     svm_epochs: int = Field(3, ge=1)
-    naive_bayes: float = Field(0.05, ge=0)
+    naive_bayes: float = Field(0.04, ge=0)
     rank: int | None = Field(None, ge=2)
-    exceptions: int = Field(8, ge=2)
+    exceptions: int = Field(16, ge=2)
 
     # `tipin`
     layers: int = Field(2, ge=1)
@@ -86,14 +88,18 @@ class Settings(BaseModel):
     def _is_consistent(self) -> Self:
         if self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
-        if self.recipe == "fast" and self.interpolation == "manifold":
-            raise ValueError("`fast` has no word-level layers for manifold interpolation to mix at")
+        if self.recipe == "fast" and self.interpolation in ("manifold", "cutmix"):
+            raise ValueError(
+                "a bag of n-grams has no layers or word order: use word or document interpolation"
+            )
         return self
 
 
 RECIPES: dict[str, dict[str, Any]] = {
     "fast": {},
     "tipin": {
+        "max_steps": None,
+        "interdisciplinary_weight": 1.0,
         "width": 128,
         "heads": 4,
         "epochs": 10,
@@ -101,10 +107,11 @@ RECIPES: dict[str, dict[str, Any]] = {
         "learning_rate": 2e-3,
         "history": "true",
         "mixed_share": 1.0,
-        "mixed_targets": "blend",
+        "mixtures_teach": "labels",
         "alpha": 0.4,
     },
     "pretrained": {
+        "max_steps": None,
         "epochs": 2,
         "min_steps": 100,
         "batch_size": 16,

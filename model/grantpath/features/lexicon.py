@@ -50,7 +50,7 @@ class Lexicon:
 
     def find(self, keys: NDArray[np.uint32]) -> NDArray[np.int32]:
         """Each key's number, or len(self) if it is unknown. Few need more than their bucket's first key."""
-        found = self._bucket_starts.take(keys >> (32 - _BUCKET_BITS))
+        found: NDArray[np.int32] = self._bucket_starts.take(keys >> (32 - _BUCKET_BITS))
         further = (self._padded_keys.take(found) < keys).nonzero()[0]
         found[further] = self.keys.searchsorted(keys[further])
         found[self._padded_keys.take(found) != keys] = len(self)

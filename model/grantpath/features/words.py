@@ -22,7 +22,7 @@ class Segmenter:
         self.dictionary = list(dictionary)
         self._jieba = rjieba.Jieba()
         for word in self.dictionary:
-            self._jieba.add_word(word)
+            self._jieba.add_word(word, None, None)
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each word with its start and end, without punctuation."""

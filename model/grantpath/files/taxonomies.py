@@ -40,9 +40,10 @@ def _code(table: Table, row: Row, field: str) -> str:
 def _node(table: Table, row: Row, code_field: str, name_field: str) -> Node:
     code = _code(table, row, code_field)
     name = text(table.cell(row, name_field))
-    if code and not name:  # most often a note under the table, which must not become a discipline
+    parent = _code(table, row, "parent")
+    if code and not name and not parent:  # most often a note under the table, and no discipline
         raise InputError(f"row {row.number}: the name is empty")
-    return Node(code, name, _code(table, row, "parent") or None, tuple(rows.keywords(table, row)), row.number)
+    return Node(code, name or code, parent or None, tuple(rows.keywords(table, row)), row.number)
 
 
 def _with_parents(nodes: list[Node]) -> list[Node]:

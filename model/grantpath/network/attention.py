@@ -19,14 +19,19 @@ class Attention(nn.Module):
     def forward(self, queries: Tensor, memory: Tensor, present: Tensor | None = None) -> Tensor:
         """queries: [B, Q, H]; memory: [B, M, H]; present: [B, M], above zero where memory is real."""
         keys, values = self._split(self.key(memory)), self._split(self.value(memory))
-        scores = self._split(self.query(queries)) @ keys.transpose(2, 3) * self.head_width**-0.5
+        scores = self._split(self.query(queries)) @ keys.transpose(-1, -2) * self.head_width**-0.5
         if present is not None:
-            scores = scores + ((1 - present.sign()) * MASKED)[:, None, None]  # [B, heads, Q, M]
-        attended = (scores.softmax(-1) @ values).transpose(1, 2).flatten(2)
+            mask = ((1 - present.sign()) * MASKED)[:, None]
+            scores = scores + (mask[:, None] if self.heads > 1 else mask)  # [B, heads, Q, M]
+        attended = scores.softmax(-1) @ values
+        if self.heads > 1:
+            attended = attended.transpose(1, 2).flatten(2)
         result: Tensor = self.norm(queries + self.dropout(self.out(attended)))
         return result
 
     def _split(self, states: Tensor) -> Tensor:
+        if self.heads == 1:  # a lone call's time goes by the number of operators, so none is wasted
+            return states
         return states.reshape(-1, states.shape[1], self.heads, self.head_width).transpose(1, 2)
 
 

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from grantpath.slots import Slots
 
 _LIMIT = 40.0  # keeps exp() finite in single precision
-# own logit, children's evidence, offset | score, rivals, the empty rival, flag, offset
-_START = (0.7, 0.3, 0.0, 1.0, 0.5, -2.0, 0.0, 0.0)
+# own logit, children's evidence, offset | score, rivals, the empty rival, flag, offset, damping
+_START = (0.7, 0.3, 0.0, 1.0, 0.7, -2.0, 0.0, 0.0, 0.2)
 
 
 class Calibration(nn.Module):
@@ -53,7 +53,7 @@ class Calibration(nn.Module):
     def forward(self, logits: Tensor, flag_logit: Tensor) -> tuple[Tensor, Tensor]:
         """The probability of each slot [B, S], and of the flag [B]."""
         rows = logits.shape[0]
-        own, from_children, offset, gain, rivalry, empty, flag_gain, shift = (
+        own, from_children, offset, gain, rivalry, empty, flag_gain, shift, damping = (
             values.split(self.sizes) for values in self.shared[:, self.groups]
         )
         owners, possible = self.owners.split(self.sizes), self.possible.split(self.sizes)  # type: ignore[no-untyped-call]
@@ -70,8 +70,13 @@ class Calibration(nn.Module):
             index = owners[k].expand(rows, -1)
             families = mass.new_zeros(rows, self.sizes[k - 1] if k else 1).scatter_add(1, index, mass)
             # A little of the node's own mass stays in, or rounding would decide what a clear winner gets.
-            rivals = families.index_select(1, owners[k]) - mass * 0.999 + (3 * empty[k]).exp()
+            rivals = (
+                families.index_select(1, owners[k])
+                - mass * 0.999
+                + (3 * empty[k]).clamp(-_LIMIT, _LIMIT).exp()
+            )
             odds = score * gain[k] - rivals.log() * rivalry[k] + flagged * flag_gain[k] + shift[k]
+            odds = odds - odds.relu() * damping[k]  # labels are noisy, so certainty comes slower than doubt
             given_parent.insert(0, odds.sigmoid() * possible[k])
         chain = given_parent[:1]
         for k in range(1, len(levels)):
@@ -82,10 +87,11 @@ class Calibration(nn.Module):
     def _flag(self, disciplines: Tensor, flag_logit: Tensor) -> Tensor:
         if disciplines.shape[1] < 2:
             return torch.zeros_like(flag_logit)
-        second = disciplines.topk(2).values[:, 1] * 0.9998 + 1e-4
-        return (
-            self.flag[0] * flag_logit + self.flag[1] * (second / (1 - second)).log() + self.flag[2]
-        ).sigmoid()
+        best = disciplines.topk(2).values
+        second = best[:, 1] * 0.9998 + 1e-4
+        odds = self.flag[0] * flag_logit + self.flag[1] * (second / (1 - second)).log() + self.flag[2]
+        # Two chances that add up to more than one must overlap by at least the excess.
+        return odds.sigmoid().maximum(best.sum(1) - 1)
 
 
 class Calibrated(nn.Module):

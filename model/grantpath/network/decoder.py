@@ -1,5 +1,7 @@
 """The level-wise decoder (Equations 8 to 12), and the flat head of the paper's ablation."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,6 +16,14 @@ def readout(labels: Tensor, embeddings: Tensor) -> Tensor:
     return labels @ embeddings / labels.sum(1, keepdim=True).clamp(min=1e-6)
 
 
+def _head(width: int, labels: int, *, residual: bool) -> nn.Sequential:
+    """Alone, it starts at the chance of a random label. Else the encoder is bent to learning just that."""
+    head = feed_forward(width, 2 * width, labels, silent=residual)
+    if not residual:
+        nn.init.constant_(head.get_parameter("2.bias"), -math.log(labels))
+    return head
+
+
 class LevelDecoder(nn.Module):
     """Step k scores the nodes of level k, and the stop labels of the nodes of level k - 1."""
 
@@ -26,8 +36,7 @@ class LevelDecoder(nn.Module):
         self.self_attention = Attention(width, heads, dropout)
         self.cross_attention = Attention(width, heads, dropout)
         self.heads = nn.ModuleList(
-            feed_forward(width, 2 * width, int(np.sum(slots.levels == step)), silent=residual)
-            for step in steps
+            _head(width, int(np.sum(slots.levels == step)), residual=residual) for step in steps
         )
 
     def forward(
@@ -60,7 +69,7 @@ class FlatHead(nn.Module):
 
     def __init__(self, slots: Slots, width: int, *, residual: bool) -> None:
         super().__init__()
-        self.head = feed_forward(width, 2 * width, len(slots), silent=residual)
+        self.head = _head(width, len(slots), residual=residual)
 
     def forward(
         self, document: Tensor, present: Tensor, direct: Tensor | None, known: list[Tensor] | None = None

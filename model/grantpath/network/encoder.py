@@ -13,7 +13,8 @@ class Encoded(NamedTuple):
     fields: list[Tensor]  # [B, F, H] for each layer of the document-level Transformer
     present: Tensor  # [B, F], above zero where a field has text
     direct: Tensor | None = None  # [B, S]: slot logits, to which the upper layers add a residual
-    clues: Tensor | None = None  # [B, clue_count]: the encoder's own evidence for the flag
+    # [B, nodes + clue_count]: for the flag, node scores that no node has yet crowded out, and further clues
+    clues: Tensor | None = None
     exposed: tuple[Tensor, ...] = ()  # tensors from which a word's weight can be read
 
 

@@ -1,26 +1,52 @@
 """The interdisciplinary flag's own head: spanning two fields is not the same as hesitating between them."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from grantpath.network.attention import feed_forward
 from grantpath.slots import Slots
 
+_PACE = 3  # the head starts from nothing, unlike the layers that it shares a learning rate with
+
 
 class FlagHead(nn.Module):
-    """Reads how strong the leading disciplines are, the encoder's clues, and which nodes are likely,
-    since some fields are shared far more often than others. It does not train the layers below it."""
+    """Reads how strong the leading disciplines and their children are. It does not train the layers below.
 
-    def __init__(self, slots: Slots, flag_level: int, width: int, clue_count: int) -> None:
+    With `by_subject` it also reads what the proposal is about, since some fields are shared far more
+    often than others. Synthetic mixtures cannot teach that: they would only teach how they were drawn.
+    """
+
+    members: Tensor
+
+    def __init__(
+        self, slots: Slots, flag_level: int, width: int, clue_count: int, *, by_subject: bool
+    ) -> None:
         super().__init__()
-        self.disciplines = slots.taxonomy.level_slices[flag_level - 1]
-        self.ranks = min(3, self.disciplines.stop - self.disciplines.start)
-        self.from_evidence = feed_forward(width + self.ranks + clue_count, 32, 1, silent=True)
-        self.from_nodes = nn.Parameter(torch.zeros(len(slots), 1))
+        taxonomy = slots.taxonomy
+        self.disciplines = taxonomy.level_slices[flag_level - 1]
+        self.finer = taxonomy.level_slices[min(flag_level, taxonomy.depth - 1)]
+        owners = np.array([path[flag_level - 1] for path in taxonomy.paths[self.finer]])
+        members = owners[:, None] == np.arange(len(taxonomy))[self.disciplines]
+        self.register_buffer("members", torch.tensor(members).float())
+        self.nodes = slots.nodes
+        self.ranks = min(4, *members.shape)
+        self.from_evidence = feed_forward(
+            3 * self.ranks + (width + clue_count) * by_subject, 64, 1, silent=True
+        )
+        self.from_nodes = nn.Parameter(torch.zeros(len(slots), 1)) if by_subject else None
 
     def forward(self, summary: Tensor, logits: Tensor, clues: Tensor | None) -> Tensor:
         logits = logits.detach()
-        best = logits[:, self.disciplines].topk(self.ranks).values
-        evidence = torch.cat([summary / 4, best / 2, *([] if clues is None else [clues])], 1).detach()
-        flag: Tensor = self.from_evidence(evidence) + logits.sigmoid() @ self.from_nodes - 2
+        scores = logits if clues is None else clues
+        finer = scores[:, self.finer]
+        # For each discipline, a soft maximum of its children: [B, disciplines].
+        by_children = ((2 * finer).clamp(-30, 30).exp() @ self.members + 1e-12).log() / 2
+        ranked = [part.topk(self.ranks).values for part in (scores[:, self.disciplines], by_children, finer)]
+        evidence = [torch.cat(ranked, 1) / (4 if clues is None else 1)]
+        offset: Tensor | float = -2.0
+        if self.from_nodes is not None:
+            evidence += [summary / 4, *([] if clues is None else [clues[:, self.nodes :]])]
+            offset = logits.sigmoid() @ self.from_nodes + offset
+        flag: Tensor = _PACE * self.from_evidence(torch.cat(evidence, 1).detach()) + offset
         return flag

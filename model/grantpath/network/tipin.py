@@ -29,6 +29,7 @@ class Tipin(nn.Module):
         heads: int,
         dropout: float,
         flat_head: bool,
+        has_real_flags: bool,
     ) -> None:
         super().__init__()
         self.encoder = encoder
@@ -38,7 +39,7 @@ class Tipin(nn.Module):
             if flat_head
             else LevelDecoder(slots, width, heads, dropout, residual=encoder.gives_direct)
         )
-        self.flag = FlagHead(slots, flag_level, width, encoder.clue_count)
+        self.flag = FlagHead(slots, flag_level, width, encoder.clue_count, by_subject=has_real_flags)
 
     def forward(
         self,

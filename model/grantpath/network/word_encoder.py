@@ -20,7 +20,7 @@ class WordEncoder(Encoder):
         self.lengths = list(lengths)
         self.width = width
         self.depth = self.word_layers = layers
-        self.words = nn.Embedding(*vectors.shape, _weight=vectors)
+        self.words = nn.Embedding(len(vectors), vectors.shape[1], _weight=vectors)
         self.resize = nn.Linear(vectors.shape[1], width) if vectors.shape[1] != width else nn.Identity()
         self.positions = nn.Parameter(torch.randn(max(lengths), width) * 0.02)
         self.layers = nn.ModuleList(TransformerLayer(width, heads, dropout) for _ in range(layers))
@@ -34,12 +34,8 @@ class WordEncoder(Encoder):
         return self.words.weight
 
     def forward(self, ids: Tensor, fields: Tensor, weights: Tensor, mixing: Mixing | None = None) -> Encoded:
-        read = [
-            self._read(field_ids, mask, mixing)
-            for field_ids, mask in zip(
-                ids.split(self.lengths, 1), weights.split(self.lengths, 1), strict=True
-            )  # type: ignore[no-untyped-call]
-        ]
+        parts = zip(torch.split(ids, self.lengths, 1), torch.split(weights, self.lengths, 1), strict=True)
+        read = [self._read(field_ids, mask, mixing) for field_ids, mask in parts]
         return Encoded(
             fields=[torch.stack([vectors[layer] for vectors, _ in read], 1) for layer in range(self.depth)],
             present=torch.stack([present for _, present in read], 1),

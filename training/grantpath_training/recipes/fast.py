@@ -43,7 +43,7 @@ def prepare(corpus: Corpus, lexicon: Lexicon, settings: Settings, *, quiet: bool
     folds = np.random.default_rng([settings.seed, 2]).permutation(len(corpus)) % settings.folds
     problem = LinearProblem(corpus, lexicon, folds, settings)
     solutions = problem.solve(quiet=quiet)
-    rank = settings.rank or int(np.clip(slots.nodes // 6, 96, 192))
+    rank = settings.rank or int(np.clip(slots.nodes // 8, 128, 192))
     basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
     names = name_matches(slots.taxonomy, lexicon)
     *tables, final = (compress(weights, names, basis, settings.exceptions) for weights in solutions)

@@ -16,8 +16,8 @@ from grantpath_training.recipes.svm import Solver
 from grantpath_training.settings import Settings
 
 COLUMNS_AT_ONCE = 192
-NEGLIGIBLE = 2e-3  # smaller weights are dropped, which keeps a large tree's solution in memory
-FLAG_COST = 0.25  # the flag's labels are noisy, so its machines are held back more
+MOST_CLUES = 16
+FLAG_COST = 0.3  # the flag's labels are noisy, so its machines are held back more
 
 
 def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array:
@@ -49,58 +49,57 @@ class LinearProblem:
             (np.ones(len(nodes), np.int8), nodes, starts), (len(order), len(taxonomy))
         )
 
-    def solve(self, *, quiet: bool) -> list[sparse.csr_array]:
-        """For each fold and then for all rows: weights [n-grams, nodes + clues for the flag]."""
-        taxonomy = self.corpus.slots.taxonomy
+    def solve(self, *, quiet: bool) -> NDArray[np.float16]:
+        """Weights [each fold and then all rows, nodes + clues for the flag, n-grams]."""
+        taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
+        shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], self.matrix.shape[1])
+        solutions = np.zeros(shape, np.float16)
         # A node is told apart from its siblings and cousins: nearly as good as from every node, and
-        # the work no longer grows with the tree.
+        # a row's work no longer grows with the tree.
         scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
-        solved: list[list[sparse.csr_array]] = []
-        clues = []
         with tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet) as progress:
             for scope in dict.fromkeys(scopes):
                 rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
                 solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix)
                 nodes = np.flatnonzero(scopes == scope)
                 for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
-                    solved.append(
-                        self._fit(solver, rows, self._labels[rows][:, part].toarray(), 1, naive_bayes=True)
-                    )
+                    labels = self._labels[rows][:, part].toarray()
+                    self._fit(solver, rows, labels, solutions[:, part[0] : part[-1] + 1])
                     progress.update(len(part))
-                if scope < 0 and self.corpus.has_real_flags:
-                    clues = [self._fit(solver, rows, self._flag_labels(), FLAG_COST, naive_bayes=False)]
-        return [sparse.hstack(parts, format="csr") for parts in zip(*solved, *clues, strict=True)]
+                if scope < 0 and flag_labels.size:
+                    self._fit(solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
+        return solutions
 
     def _flag_labels(self) -> NDArray[np.int8]:
         """Interdisciplinary at all, and interdisciplinary with a foot in each discipline."""
+        if not self.corpus.has_real_flags:
+            return np.zeros((len(self.corpus), 0), np.int8)
         disciplines = self.corpus.slots.taxonomy.level_slices[self.corpus.flag_level - 1]
         flags = self.corpus.flags[:, None].astype(np.int8)
-        return np.hstack([flags, self._labels[:, disciplines].toarray()[:, :16] * flags])
+        return np.hstack([flags, self._labels[:, disciplines].toarray()[:, :MOST_CLUES] * flags])
 
     def _fit(
         self,
         solver: Solver,
         rows: NDArray[np.int64],
         labels: NDArray[np.int8],
-        cost: float,
+        solutions: NDArray[np.float16],
         *,
-        naive_bayes: bool,
-    ) -> list[sparse.csr_array]:
+        for_flag: bool = False,
+    ) -> None:
         settings = self._settings
-        fits = []
-        for held_out in range(settings.folds + 1):  # no row is in the last fold
-            used = (self._folds[rows] != held_out)[:, None]
-            signs = torch.from_numpy((2 * labels - 1) * used)
-            weights = solver.solve(signs, cost * settings.svm_cost, settings.svm_epochs)
-            if naive_bayes and settings.naive_bayes:
+        cost = FLAG_COST if for_flag else settings.svm_cost
+        for held_out, solution in enumerate(solutions):  # no row is in the last fold
+            signs = torch.from_numpy((2 * labels - 1) * (self._folds[rows] != held_out)[:, None])
+            weights = solver.solve(signs, cost, settings.svm_epochs)
+            if settings.naive_bayes and not for_flag:
                 weights += settings.naive_bayes * _log_ratios(solver.totals((signs > 0).float()))
-            fits.append(sparse.csr_array(torch.nn.functional.hardshrink(weights, NEGLIGIBLE).numpy()))
-        return fits
+            solution[:, solver.features] = weights.T.half().numpy()
 
 
 def _log_ratios(totals: torch.Tensor) -> torch.Tensor:
     """How much commoner each n-gram is in a class than overall. An SVM ignores its easy examples;
     this counts them all, which steadies the weights of rare n-grams."""
     overall = totals.sum(1, keepdim=True)
-    shares = (totals.sum(0) / overall.sum()).clamp(min=1e-6)
+    shares = (totals.sum(0) / overall.sum().clamp(min=1e-6)).clamp(min=1e-6)
     return ((totals / shares + 0.1 * overall + 2) / (1.1 * overall + 2)).log()

@@ -41,20 +41,23 @@ class Solver:
     """Block coordinate ascent on the dual of the squared-hinge SVM. Rows must come shuffled."""
 
     def __init__(self, matrix: sparse.csr_array) -> None:
-        self.features = matrix.shape[1]
+        # Weights are kept only for the features that occur, and in this order.
+        occurs = np.zeros(matrix.shape[1], bool)
+        occurs[matrix.indices] = True
+        self.features = np.flatnonzero(occurs)
+        places = occurs.cumsum(dtype=np.int32) - 1
         self._blocks = []
         for start in range(0, matrix.shape[0], BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
             block = matrix[rows]
-            features, columns = np.unique(block.indices, return_inverse=True)
-            compact = sparse.csr_array((block.data, columns, block.indptr), (block.shape[0], len(features)))
-            transposed = compact.T.tocsr()
-            gram = torch.from_numpy((compact @ transposed).toarray())
+            block.indices = places[block.indices]
+            transposed = block.T.tocsr()
+            gram = torch.from_numpy((block @ transposed).toarray())
+            features = np.flatnonzero(np.diff(transposed.indptr))
+            transposed = transposed[features]
             curvature = gram.sum(1, keepdim=True)
             self._blocks.append(
-                _Block(
-                    rows, Rows(block), torch.from_numpy(features).long(), Rows(transposed), gram, curvature
-                )
+                _Block(rows, Rows(block), torch.from_numpy(features), Rows(transposed), gram, curvature)
             )
 
     def solve(self, signs: Tensor, cost: float, epochs: int) -> Tensor:
@@ -62,7 +65,7 @@ class Solver:
 
         The bias is fixed at -1, so a class's weights stay zero for features that say nothing of it.
         """
-        weights = torch.zeros(self.features, signs.shape[1])
+        weights = torch.zeros(len(self.features), signs.shape[1])
         duals = torch.zeros(signs.shape)
         ridge = 0.5 / cost
         rng = np.random.default_rng(0)
@@ -84,7 +87,7 @@ class Solver:
 
     def totals(self, amounts: Tensor) -> Tensor:
         """The transposed matrix times amounts [rows, columns]."""
-        totals = torch.zeros(self.features, amounts.shape[1])
+        totals = torch.zeros(len(self.features), amounts.shape[1])
         for block in self._blocks:
             totals.index_add_(0, block.features, block.backward @ amounts[block.rows])
         return totals

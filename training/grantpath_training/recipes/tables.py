@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
@@ -12,20 +13,19 @@ from grantpath.taxonomy import Taxonomy
 from grantpath_training.recipes.svm import Rows
 
 NAME_SLOTS = 3  # an n-gram in more names than this says little about any of them
-_CHUNK = 8192
+_CHUNK = 1024
 
 
-def find_basis(weights: sparse.csr_array, sample: sparse.csr_array, nodes: int, rank: int) -> Tensor:
+def find_basis(weights: NDArray[np.float16], sample: sparse.csr_array, nodes: int, rank: int) -> Tensor:
     """[rank, columns], orthonormal: the clues as they are, and the directions in which the nodes'
-    scores vary most on real proposals."""
-    columns = weights.shape[1]
-    if columns <= rank:
-        return torch.eye(columns)
-    by_column = weights.tocsc()
-    blocks = (by_column[:, start : min(start + 256, nodes)].toarray("C") for start in range(0, nodes, 256))
-    scores = torch.cat([Rows(sample) @ torch.from_numpy(block) for block in blocks], 1).double()
-    directions = torch.linalg.eigh(scores.T @ scores).eigenvectors[:, -max(rank - (columns - nodes), 1) :]
-    basis: Tensor = torch.block_diag(directions.T.float(), torch.eye(columns - nodes))  # type: ignore[no-untyped-call]
+    scores vary most on real proposals. weights is [columns, n-grams]."""
+    clues = len(weights) - nodes
+    if len(weights) <= rank:
+        return torch.eye(len(weights))
+    blocks = torch.from_numpy(weights[:nodes]).split(128)  # type: ignore[no-untyped-call]
+    scores = torch.cat([Rows(sample) @ block.T.float().contiguous() for block in blocks], 1)
+    directions = torch.linalg.eigh(scores.T @ scores).eigenvectors[:, -max(rank - clues, 1) :]
+    basis: Tensor = torch.block_diag(directions.T, torch.eye(clues))  # type: ignore[no-untyped-call]
     return basis
 
 
@@ -44,28 +44,31 @@ def name_matches(taxonomy: Taxonomy, lexicon: Lexicon) -> sparse.csr_array:
     shares = typical_length / np.bincount(owners, lexicon.rarity[ids])[owners]
     nodes = np.array([number for number, _ in phrases])[owners]
     matches = sparse.csr_array((shares.astype(np.float32), (ids, nodes)), (len(lexicon), len(taxonomy)))
-    return sparse.csr_array(matches * (np.diff(matches.indptr) <= NAME_SLOTS)[:, None])
+    matches = sparse.csr_array(matches * (np.diff(matches.indptr) <= NAME_SLOTS)[:, None])
+    matches.eliminate_zeros()
+    return matches
 
 
 def compress(
-    weights: sparse.csr_array, names: sparse.csr_array, basis: Tensor, exceptions: int
+    weights: NDArray[np.float16], names: sparse.csr_array, basis: Tensor, exceptions: int
 ) -> NgramTable:
-    """What the basis misses most goes in the exceptions, after the name matches. All is in int8."""
+    """The exceptions are an n-gram's name matches, and then the weights that the basis misses most."""
     nodes = names.shape[1]
-    count = min(exceptions if len(basis) < weights.shape[1] else NAME_SLOTS, nodes)
-    parts = []
-    for start in range(0, weights.shape[0], _CHUNK):
-        full, named = (torch.from_numpy(part[start : start + _CHUNK].toarray()) for part in (weights, names))
-        vectors = full @ basis.T
-        missed = (full - vectors @ basis)[:, :nodes]
-        columns = torch.where(named > 0, 1e3 + named, 0).topk(min(NAME_SLOTS, count)).indices + nodes
-        candidates = torch.cat([missed, named], 1)
-        columns = torch.cat([columns, missed.abs().topk(count).indices], 1)
-        priority = candidates.gather(1, columns).abs() * torch.where(columns < nodes, 1, 1e3)
-        columns = columns.gather(1, priority.topk(count).indices)
-        values = candidates.gather(1, columns)
-        scales = torch.cat([vectors, values], 1).abs().amax(1, keepdim=True).clamp(min=1e-6) / 127
-        narrow_columns = columns.to(torch.int16 if 2 * nodes < 2**15 else torch.int32)
-        vectors, values = ((part / scales).round().to(torch.int8) for part in (vectors, values))
-        parts.append((vectors, narrow_columns, values, scales[:, 0]))
-    return NgramTable(*map(torch.cat, zip(*parts, strict=True)))
+    count = max(NAME_SLOTS, min(exceptions, nodes)) if len(basis) < len(weights) else NAME_SLOTS
+    vectors = torch.empty(weights.shape[1], len(basis))
+    columns, values = torch.zeros(len(vectors), count, dtype=torch.int64), torch.zeros(len(vectors), count)
+    for start in range(0, len(vectors), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        full = torch.from_numpy(weights[:, part]).float().T
+        vectors[part] = full @ basis.T
+        if len(basis) < len(weights):
+            missed = full[:, :nodes] - vectors[part] @ basis[:, :nodes]
+            worst = missed.abs().topk(min(count, nodes)).indices
+            columns[part, :nodes], values[part, :nodes] = worst, missed.gather(1, worst)
+    ids = np.repeat(np.arange(len(vectors)), np.diff(names.indptr))
+    from_last = names.indptr[ids] - np.arange(names.nnz) - 1
+    columns[ids, from_last] = torch.from_numpy(names.indices).long() + nodes
+    values[ids, from_last] = torch.from_numpy(names.data).float()
+    scales = vectors.abs().amax(1).maximum(values.abs().amax(1)).clamp(min=1e-6)[:, None] / 127
+    vectors, values = ((part / scales).round().to(torch.int8) for part in (vectors, values))
+    return NgramTable(vectors, columns.to(torch.int16 if 2 * nodes < 2**15 else torch.int32), values, scales)

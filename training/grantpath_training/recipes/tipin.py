@@ -62,7 +62,7 @@ def _read_vectors(path: Path) -> KeyedVectors:
 
 
 def _word2vec(sentences: list[list[str]], settings: Settings) -> KeyedVectors:
-    return Word2Vec(
+    learnt = Word2Vec(
         sentences,
         vector_size=settings.width,
         window=10,
@@ -75,3 +75,7 @@ def _word2vec(sentences: list[list[str]], settings: Settings) -> KeyedVectors:
         workers=1,
         hashfxn=lambda word: zlib.crc32(word.encode()),
     ).wv
+    # Whitened: on a small corpus all vectors point one way, and the encoder could not tell words apart.
+    directions, _, axes = np.linalg.svd(learnt.vectors - learnt.vectors.mean(0), full_matrices=False)
+    learnt.vectors = directions @ axes
+    return learnt
