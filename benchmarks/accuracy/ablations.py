@@ -11,7 +11,7 @@ from grantpath_training.evaluation.flag_trade import at_flag_rate
 from grantpath_training.evaluation.scores import headline
 
 SEEDS = (13, 42, 3407)
-SMALL_TIPIN = {"recipe": "tipin", "width": 48, "layers": 1, "heads": 2, "epochs": 4, "learning_rate": 5e-3}
+SMALL_TIPIN = {"recipe": "tipin", "width": 48, "layers": 1, "heads": 2, "epochs": 3, "learning_rate": 5e-3}
 TIPIN_ROWS = 12_000
 TIPIN_VARIANTS: dict[str, dict[str, Any]] = {
     "TIPIN: selective word-level MixUp": {},

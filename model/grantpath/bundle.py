@@ -110,6 +110,9 @@ def as_json(value: object) -> bytes:
 def check_destination(folder: Path) -> Path:
     """A bundle replaces a whole folder, so that folder must hold nothing but an earlier bundle."""
     folder = folder.resolve()
+    nearest = next(parent for parent in (*folder.parents, folder) if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise BundleError(f"{folder} cannot be written: {nearest} is not a writable folder")
     if not folder.exists():
         return folder
     if not folder.is_dir():

@@ -1,6 +1,7 @@
 """The words that speak for a path."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -18,6 +19,11 @@ NGRAM_OUTPUTS = ("ngram_weights", "ngram_vectors", "exception_columns", "excepti
 MOST_WORDS = 10
 _MOST_DELETIONS = 48
 _DELETION_REACH = 2000  # characters of a field; the encoders read no further
+# These get a share of the n-grams that they border, but are no reason to show anyone.
+_GRAMMAR = re.compile(
+    "[的了和与及或在对是为中等其并以从]|基于|通过|进行|本文"
+    "|a[nst]?|and|are|b[ey]|for|from|i[nst]|o[fnr]|th(at|e|is)|to|we|will|with"
+)
 
 Place = tuple[int, int, int]  # field, start, end
 
@@ -38,7 +44,8 @@ class Explainer:
         places: defaultdict[str, list[Place]] = defaultdict(list)
         for field, text in enumerate(texts):
             for word, start, end in plain_segmenter().spans(text):
-                places[word.lower()].append((field, start, end))
+                if not _GRAMMAR.fullmatch(word.lower()):
+                    places[word.lower()].append((field, start, end))
         words = list(places.values())
         if not words:
             return [[] for _ in ends]
@@ -62,7 +69,7 @@ class Explainer:
         assert ngrams.spans is not None
         ids = scorer.lexicon.find(ngrams.keys)
         known = ids < len(scorer.lexicon)
-        entries = (bags.fields << 32 | bags.ids).searchsorted(ngrams.texts[known] << 32 | ids[known])
+        entries = (bags.ids << 2 | bags.fields).searchsorted(ids[known] << 2 | ngrams.texts[known])
         offsets = np.cumsum([0, *map(len, texts)])
         # Half of an n-gram's part goes to its first character and half to its last.
         characters = (ngrams.spans[:, known] + offsets[ngrams.texts[known]] - [[0], [1]]).ravel()

@@ -62,6 +62,7 @@ class Proposal(BaseModel):
     research_field: _Text | None = None
     declared_codes: _Codes = Field(default_factory=list, description="Checked, never used to predict")
     within: _Codes = Field(default_factory=list, description="Keep the answer inside these subtrees")
+    codes: _Codes = Field(default_factory=list, description="Ignored, so that labelled rows can be sent")
     top_k: int = Field(3, ge=0, le=MAX_TOP_K, description="How many alternatives to return")
     explain: bool = Field(False, description="Add the words that speak for each path")
 

@@ -46,7 +46,7 @@ def test_every_answer_keeps_the_contract(nodes, seed, restricted, data):
     logits = torch.tensor(rng.normal(0, rng.choice([1, 5, 50]), (1, len(slots))), dtype=torch.float32)
     with torch.no_grad():
         probabilities, flag = Calibration(slots, level, can_end)(
-            logits, torch.tensor([[rng.normal(0, 5)]]).float()
+            logits, torch.tensor([[rng.normal(0, 5)]]).float(), torch.ones(1, 4)
         )
     within = rng.choice(len(taxonomy), rng.integers(1, 4)).tolist() if restricted else []
     found = answer(taxonomy, probabilities[0].numpy(), flag.item(), within, can_stop, level)

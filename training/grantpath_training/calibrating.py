@@ -7,24 +7,26 @@ from torch import Tensor
 from grantpath.features.tokens import Featurizer
 from grantpath.network.calibration import Calibration
 from grantpath.network.tipin import Tipin
+from grantpath.proposals import FIELDS
 from grantpath.scoring import like_lengths
 from grantpath_training.corpus import Corpus
 from grantpath_training.mixtures import Tuning
 
-MOST_CELLS = 1_000_000  # rows × slots: plenty for a few dozen parameters
+MOST_CELLS = 1_200_000  # rows × slots: plenty for a few dozen parameters
 PULL_TO_START = 1.0  # keeps a tiny dev set from fitting them to its noise
 
 
 @torch.no_grad()
-def logits_of(network: Tipin, featurizer: Featurizer, corpus: Corpus) -> tuple[Tensor, Tensor]:
+def logits_of(network: Tipin, featurizer: Featurizer, corpus: Corpus) -> tuple[Tensor, ...]:
+    """The calibration layer's inputs."""
     device = next(network.parameters()).device
-    slots, flags = torch.empty(len(corpus), len(corpus.slots)), torch.empty(len(corpus), 1)
+    slots, flags, present = (torch.empty(len(corpus), size) for size in (len(corpus.slots), 1, len(FIELDS)))
     for rows in like_lengths(corpus.texts, 16_000):
         logits = network(
             *(torch.from_numpy(part).to(device) for part in featurizer([corpus.texts[r] for r in rows]))
         )
-        slots[rows], flags[rows] = logits.slots.cpu(), logits.flag.cpu()
-    return slots, flags
+        slots[rows], flags[rows], present[rows] = (part.float().cpu() for part in logits[:3])
+    return slots, flags, present
 
 
 def calibrate(calibration: Calibration, network: Tipin, featurizer: Featurizer, tuning: Tuning) -> None:

@@ -62,7 +62,7 @@ def _flag_note(train: Corpus, tuning: Tuning, settings: Settings) -> str:
         learnt = (
             f"Training had {real} interdisciplinary proposals, too few, so the flag is learnt from {source}."
         )
-    if len(tuning.corpus) == tuning.real_rows:
+    if tuning.is_real.all():
         return f"{learnt} Its threshold gives the flag's best F1 on dev."
     return (
         f"{learnt} Its probability and threshold are fitted on synthetic mixtures of dev proposals, assuming "

@@ -36,7 +36,7 @@ class Corpus:
         return type(self)(self.slots, self.flag_level, texts, ends)
 
     def with_names_of_unseen_codes(self) -> Self:
-        """A leaf without examples gets its name and keywords as one, so that every recipe can reach it."""
+        """A leaf without examples gets its name and keywords as one, so that it can be reached."""
         taxonomy = self.slots.taxonomy
         unseen = np.flatnonzero(taxonomy.is_leaf & (self.slot_counts[: len(taxonomy)] == 0)).tolist()
         names = label_texts(taxonomy)

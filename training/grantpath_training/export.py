@@ -59,7 +59,12 @@ def verify(graph: bytes, model: Calibrated, featurizer: Featurizer, texts: Seque
     """The largest difference from PyTorch, on shapes that the export did not see."""
     longest = max(texts, key=lambda own: sum(map(len, own)))
     one_field = [[text if field == kept else "" for field, text in enumerate(longest)] for kept in range(4)]
-    batches: list[list[Texts]] = [[longest], [["", "", "", ""]], [["?", "", "", ""], longest], [*one_field, *texts[:3]]]
+    batches: list[list[Texts]] = [
+        [longest],
+        [["", "", "", ""]],
+        [["?", "", "", ""], longest],
+        [*one_field, *texts[:3]],
+    ]
     runtime = Runtime(
         Bundle("the new model", {GRAPH: graph}), "cpu", torch.get_num_threads(), featurizer([longest])
     )

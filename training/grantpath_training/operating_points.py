@@ -14,61 +14,49 @@ PASSED_ACCURACY = 0.9
 TRUE_CODES_DOUBTED = 0.05
 _FURTHER_PATHS = (NEVER, 0.6, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
 _QUANTILES = np.linspace(0, 1, 501)
-_MOST_ROWS = 8000
 
 
 def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> Thresholds:
-    corpus, real = tuning.corpus, slice(tuning.real_rows)
-    flags = scores.flags.astype(np.float64)
-    familiarity = scores.familiarity[: tuning.dev_rows]
-    true_chances = [scores.slots[row, end] for row, ends in enumerate(corpus.ends[real]) for end in ends]
+    corpus, dev, whole = tuning.corpus, slice(tuning.dev_rows), slice(tuning.whole_rows)
+    flags, truth = scores.flags[whole].astype(np.float64), corpus.flags[whole]
+    flag = best_f1_threshold(flags, truth, tuning.weights[whole])
+    if assumed := 1 - tuning.dev_rows / tuning.weights[whole].sum(dtype=np.float64):
+        # Mixtures may choose it, but not so as to flag more of dev than they were assumed to stand for.
+        flag = max(flag, float(np.quantile(flags[dev], 1 - assumed)))
+    rare, usual = np.quantile(scores.familiarity[dev], [0.02, 0.5]).tolist()
+    true_chances = [scores.slots[row, end] for row, ends in enumerate(corpus.ends[dev]) for end in ends]
     thresholds = Thresholds(
         flag_level=corpus.flag_level,
         can_stop=can_stop,
-        flag=_flag_threshold(tuning, flags),
+        flag=flag,
         further_paths=[0.5] * len(can_stop),
         review=NEVER,
         disagree=min(float(np.quantile(true_chances, TRUE_CODES_DOUBTED)), 0.1),
-        unusual=min(float(np.quantile(familiarity, 0.02)), 0.7 * float(np.median(familiarity))),
-        unfamiliar=min(0.5 * float(np.quantile(familiarity, 0.02)), 0.3 * float(np.median(familiarity))),
-        flag_quantiles=np.quantile(flags[: tuning.dev_rows], _QUANTILES).tolist(),
-        interdisciplinary_quantiles=np.quantile(flags[corpus.flags], _QUANTILES).tolist()
-        if corpus.flags.any()
-        else [],
+        unusual=min(rare, 0.7 * usual),
+        unfamiliar=min(0.5 * rare, 0.3 * usual),
+        flag_quantiles=np.quantile(flags[dev], _QUANTILES).tolist(),
+        interdisciplinary_quantiles=np.quantile(flags[truth], _QUANTILES).tolist() if truth.any() else [],
     )
-    nodes, endings = Decoder(corpus.slots, thresholds).split(scores.slots[real])
-    firsts = endings.argmax(1)
-    right = np.array([first in ends for first, ends in zip(firsts, corpus.ends, strict=False)])
-    eligible = (scores.familiarity[real] >= thresholds.unusual) & (scores.known_ngrams[real] >= FEW_NGRAMS)
-    thresholds = replace(thresholds, review=review_threshold(endings.max(1)[eligible], right[eligible]))
+    nodes, endings = Decoder(corpus.slots, thresholds).split(scores.slots)
+    right = np.array([first in ends for first, ends in zip(endings.argmax(1), corpus.ends, strict=True)])
+    may_pass = (
+        tuning.is_real & (scores.familiarity >= thresholds.unusual) & (scores.known_ngrams >= FEW_NGRAMS)
+    )
+    thresholds = replace(thresholds, review=review_threshold(endings.max(1)[may_pass], right[may_pass]))
 
-    sample = slice(min(tuning.dev_rows, _MOST_ROWS))
     label_set = corpus.slots.taxonomy.label_set
-    true_sets = [label_set(ends) for ends in corpus.ends[sample]]
+    true_sets = [label_set(ends) for ends in corpus.ends[dev]]
 
     def f1(candidate: Thresholds) -> float:
-        paths = Decoder(corpus.slots, candidate).paths(nodes[sample], endings[sample], scores.flags[sample])
+        paths = Decoder(corpus.slots, candidate).paths(nodes[dev], endings[dev], scores.flags[dev])
         sets = list(zip(map(label_set, paths), true_sets, strict=True))
-        return (
-            2
-            * sum(len(found & true) for found, true in sets)
-            / sum(len(found) + len(true) for found, true in sets)
-        )
+        return 2 * sum(len(found & true) for found, true in sets) / sum(len(a) + len(b) for a, b in sets)
 
     for level in reversed(range(len(can_stop))):
         now = thresholds.further_paths
-        options = [
-            replace(thresholds, further_paths=[*now[:level], at, *now[level + 1 :]]) for at in _FURTHER_PATHS
-        ]
-        thresholds = max(options, key=f1)  # of equals, the strictest
+        options = [[*now[:level], at, *now[level + 1 :]] for at in _FURTHER_PATHS]  # the strictest wins ties
+        thresholds = max((replace(thresholds, further_paths=option) for option in options), key=f1)
     return thresholds
-
-
-def _flag_threshold(tuning: Tuning, flags: NDArray[np.float64]) -> float:
-    threshold = best_f1_threshold(flags, tuning.corpus.flags, tuning.weights)
-    # Mixtures may choose it, but not so as to flag more real proposals than they were assumed to stand for.
-    assumed = float(tuning.weights[tuning.real_rows :].sum() / tuning.weights.sum())
-    return max(threshold, float(np.quantile(flags[: tuning.dev_rows], 1 - assumed))) if assumed else threshold
 
 
 def best_f1_threshold(

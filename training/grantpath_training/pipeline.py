@@ -66,7 +66,7 @@ def train(
     checkpoint = Checkpoint(
         out.with_name(f"{out.name}.checkpoint"), corpus, settings, accelerator.num_processes
     )
-    fitted = corpus.with_names_of_unseen_codes()
+    fitted = corpus if settings.recipe == "fast" else corpus.with_names_of_unseen_codes()
     lexicon = learn_lexicon(fitted, settings)
     filling, network = build_network(fitted, lexicon, settings, quiet=not accelerator.is_main_process)
     Trainer(network, filling.training_inputs, fitted, settings, accelerator).fit(checkpoint)

@@ -64,10 +64,10 @@ class Settings(BaseModel):
 
     # `fast`
     ngrams: int | None = Field(None, ge=100)
-    rarity_power: float = Field(1.3, ge=0)
+    rarity_power: float = Field(1.1, ge=0)
     folds: int = Field(3, ge=2)
     svm_cost: float = Field(2.0, gt=0)
-    svm_epochs: int = Field(3, ge=1)
+    svm_epochs: int = Field(4, ge=1)
     naive_bayes: float = Field(0.04, ge=0)
     rank: int | None = Field(None, ge=2)
     exceptions: int = Field(16, ge=2)

@@ -17,7 +17,7 @@ _FIELD_WEIGHTS = np.array([1.5, 1.5, 1.0, 1.5], np.float32)  # the short fields 
 
 
 class Bags(NamedTuple):
-    """The known n-grams of a batch: one entry for each proposal, field and n-gram, in that order."""
+    """The known n-grams of a batch: one entry for each proposal, n-gram and field, in that order."""
 
     rows: NDArray[np.int64]
     fields: NDArray[np.int64]
@@ -61,18 +61,24 @@ class Lexicon:
         count, unknown = len(proposals), len(self)
         ngrams = scan([text for texts in proposals for text in texts])
         ids = self.find(ngrams.keys)
-        entries = ngrams.texts << 32 | ids
+        entries = ngrams.texts >> 2 << 34 | ids << 2 | ngrams.texts & 3  # proposal, n-gram, field
         entries.sort()
         edges = np.ones(len(entries) + 1, bool)
         np.not_equal(entries[1:], entries[:-1], out=edges[1:-1])
         bounds = edges.nonzero()[0]
         entries, repeats = entries[bounds[:-1]], (bounds[1:] - bounds[:-1]).astype(np.float32)
-        rows, fields, entry_ids = entries >> 34, entries >> 32 & 3, entries & 0xFFFFFFFF
+        rows, fields, entry_ids = entries >> 34, entries & 3, entries >> 2 & 0xFFFFFFFF
         is_known = entry_ids != unknown
         # Unknown n-grams, each taken as different, count in the length: strange text gets weak evidence.
         weights = np.where(is_known, 1 + np.log(repeats), np.sqrt(repeats))
         weights *= self.rarity.take(entry_ids) * _FIELD_WEIGHTS.take(fields)
-        weights /= np.sqrt(np.bincount(rows, weights * weights, count)).astype(np.float32).take(rows)
+        # An n-gram's fields are added before it is squared, or a proposal with a title would score
+        # higher than one without, merely for repeating itself.
+        is_first = np.ones(len(entries), bool)
+        np.not_equal(entries[1:] >> 2, entries[:-1] >> 2, out=is_first[1:])
+        firsts = (is_first | ~is_known).nonzero()[0]
+        squares = np.bincount(rows[firsts], np.add.reduceat(weights, firsts) ** 2, count)
+        weights /= np.sqrt(squares).astype(np.float32).take(rows)
 
         pairs = slice(ngrams.kinds[0], ngrams.kinds[0] + ngrams.kinds[1])
         pair_rows = ngrams.texts[pairs] // len(FIELDS)

@@ -25,7 +25,7 @@ _HALF = np.uint64(32)
 class Ngrams(NamedTuple):
     keys: NDArray[np.uint32]
     texts: NDArray[np.int64]  # which text each is in
-    kinds: tuple[int, int, int]  # how many singles, pairs and stems there are; they come in that order
+    kinds: tuple[int, int, int]  # how many singles, pairs and others there are; they come in that order
     spans: NDArray[np.int64] | None  # [2, n-grams]: start and end in the text, if asked for
 
 
@@ -70,21 +70,28 @@ def scan(texts: Sequence[str], *, spans: bool = False) -> Ngrams:
     before, shifts = sums[starts], inverses[starts]
     tokens = _scrambled((sums[ends - is_plural] - before) * shifts)
 
-    is_word = points[starts] > PUNCTUATION
+    leading = points[starts]
+    is_word, is_mark, is_ideograph = leading > PUNCTUATION, leading == PUNCTUATION, leading >= FIRST_IDEOGRAPH
     single = is_word.nonzero()[0]
     pair = (is_word[:-1] & is_word[1:]).nonzero()[0]
     stem = (lengths > STEM_LETTERS).nonzero()[0]
-    pairs = tokens[pair] * np.uint64(_BASE) + tokens[pair + 1]
+    # Chinese has no spaces, so a character that opens or closes a phrase is the one sign of a word's edge.
+    edge = (is_mark[:-1] & is_ideograph[1:] | is_ideograph[:-1] & is_mark[1:]).nonzero()[0]
+    pairs = tokens[:-1] * np.uint64(_BASE) + tokens[1:]
     stems = (sums[starts[stem] + STEM_LETTERS] - before[stem]) * shifts[stem]
-    hashes = np.concatenate([tokens[single], pairs, stems]) * _SCRAMBLE
+    hashes = np.concatenate([tokens[single], pairs[pair], stems, pairs[edge]]) * _SCRAMBLE
 
-    first = np.concatenate([single, pair, stem])
-    tokens_in_text = np.diff(starts.searchsorted(offsets[:-1] - 1), append=len(starts))
-    owners = np.arange(len(texts)).repeat(tokens_in_text)[first]
+    edge += is_mark[edge]  # from here on, its character
+    first = np.concatenate([single, pair, stem, edge])
+    bounds = starts.searchsorted(offsets - 1)
+    owners = np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])[first]
     found = None
     if spans:
-        found = np.stack([starts[first], ends[np.concatenate([single, pair + 1, stem])]]) - offsets[owners]
-    return Ngrams((hashes >> _HALF).astype(np.uint32), owners, (len(single), len(pair), len(stem)), found)
+        found = (
+            np.stack([starts[first], ends[np.concatenate([single, pair + 1, stem, edge])]]) - offsets[owners]
+        )
+    kinds = len(single), len(pair), len(stem) + len(edge)
+    return Ngrams((hashes >> _HALF).astype(np.uint32), owners, kinds, found)
 
 
 def _scrambled(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -36,5 +36,5 @@ def regroup(texts: Texts, read_as: Sequence[int]) -> Texts:
     grouped = [""] * len(texts)
     for text, field in zip(texts, read_as, strict=True):
         if text:
-            grouped[field] = f"{grouped[field]}\n{text}" if grouped[field] else text
+            grouped[field] = f"{grouped[field]}; {text}" if grouped[field] else text
     return grouped

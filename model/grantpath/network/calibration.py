@@ -5,6 +5,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from grantpath.network.columns import pick
+from grantpath.proposals import FIELDS
 from grantpath.slots import Slots
 
 _LIMIT = 40.0  # keeps exp() finite in single precision
@@ -48,16 +50,20 @@ class Calibration(nn.Module):
         start[0, 1::3] = start[0, 2::3] = 1
         self.shared = nn.Parameter(start)
         self.flag = nn.Parameter(torch.tensor([0.3, 0.7, 0.0]))  # its own head, the second discipline, offset
+        # With fewer fields the scores are weaker, but hardly less often right: a scale and an offset for each.
+        self.by_field = nn.Parameter(torch.zeros(len(FIELDS), 2))
         self.disciplines = slots.taxonomy.level_slices[flag_level - 1]
 
-    def forward(self, logits: Tensor, flag_logit: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, logits: Tensor, flag_logit: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """The probability of each slot [B, S], and of the flag [B]."""
         rows = logits.shape[0]
         own, from_children, offset, gain, rivalry, empty, flag_gain, shift, damping = (
             values.split(self.sizes) for values in self.shared[:, self.groups]
         )
         owners, possible = self.owners.split(self.sizes), self.possible.split(self.sizes)  # type: ignore[no-untyped-call]
-        levels = logits.index_select(1, self.order).split(self.sizes, 1)  # type: ignore[no-untyped-call]
+        scale, lift = (present.sign() @ self.by_field).split(1, 1)  # type: ignore[no-untyped-call]
+        logits = logits * scale.exp() + lift
+        levels = pick(logits, self.order).split(self.sizes, 1)  # type: ignore[no-untyped-call]
         flagged = flag_logit.sigmoid()
         given_parent: list[Tensor] = []
         families = None
@@ -65,23 +71,19 @@ class Calibration(nn.Module):
             score = levels[k] * own[k] + offset[k]
             if families is not None:
                 has_children = torch.zeros_like(own[k]).index_fill(0, owners[k + 1], 1)
-                score = score + (families + 1e-20).log() * (from_children[k] * has_children)
+                score = score + families.clamp(min=1e-20).log() * (from_children[k] * has_children)
             mass = score.clamp(-_LIMIT, _LIMIT).exp() * possible[k]
             index = owners[k].expand(rows, -1)
             families = mass.new_zeros(rows, self.sizes[k - 1] if k else 1).scatter_add(1, index, mass)
             # A little of the node's own mass stays in, or rounding would decide what a clear winner gets.
-            rivals = (
-                families.index_select(1, owners[k])
-                - mass * 0.999
-                + (3 * empty[k]).clamp(-_LIMIT, _LIMIT).exp()
-            )
+            rivals = pick(families, owners[k]) - mass * 0.999 + (3 * empty[k]).clamp(-_LIMIT, _LIMIT).exp()
             odds = score * gain[k] - rivals.log() * rivalry[k] + flagged * flag_gain[k] + shift[k]
             odds = odds - odds.relu() * damping[k]  # labels are noisy, so certainty comes slower than doubt
             given_parent.insert(0, odds.sigmoid() * possible[k])
         chain = given_parent[:1]
         for k in range(1, len(levels)):
-            chain.append(given_parent[k] * chain[-1].index_select(1, owners[k]))
-        probabilities = torch.cat(chain, 1).index_select(1, self.restore)
+            chain.append(given_parent[k] * pick(chain[-1], owners[k]))
+        probabilities = pick(torch.cat(chain, 1), self.restore)
         return probabilities, self._flag(probabilities[:, self.disciplines], flag_logit[:, 0])
 
     def _flag(self, disciplines: Tensor, flag_logit: Tensor) -> Tensor:
@@ -103,4 +105,4 @@ class Calibrated(nn.Module):
 
     def forward(self, ids: Tensor, fields: Tensor, weights: Tensor) -> tuple[Tensor, ...]:
         logits = self.network(ids, fields, weights)
-        return (*self.calibration(logits.slots, logits.flag), *logits.exposed)
+        return (*self.calibration(logits.slots, logits.flag, logits.present), *logits.exposed)

@@ -41,7 +41,7 @@ class FlagHead(nn.Module):
         scores = logits if clues is None else clues
         finer = scores[:, self.finer]
         # For each discipline, a soft maximum of its children: [B, disciplines].
-        by_children = ((2 * finer).clamp(-30, 30).exp() @ self.members + 1e-12).log() / 2
+        by_children = ((2 * finer).clamp(-30, 30).exp() @ self.members).clamp(min=1e-12).log() / 2
         ranked = [part.topk(self.ranks).values for part in (scores[:, self.disciplines], by_children, finer)]
         evidence = [torch.cat(ranked, 1) / (4 if clues is None else 1)]
         offset: Tensor | float = -2.0

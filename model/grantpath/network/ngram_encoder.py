@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from grantpath.evidence import NGRAM_OUTPUTS
+from grantpath.network.columns import pick
 from grantpath.network.encoder import Encoded, Encoder, by_field
 from grantpath.network.mixing import Mixing
 from grantpath.slots import Slots
@@ -94,8 +95,8 @@ class NgramEncoder(Encoder):
         for number, level in enumerate(self.level_slices[1:]):
             doubt = nn.functional.softplus(-levels[-1]) * self.parent_pull[number]
             above = self.parents[level] - self.level_slices[number].start
-            levels.append(local[:, level] - doubt.index_select(1, above))
-        direct = torch.cat([*levels, self.stops + (stop_trust * mentioned).index_select(1, self.inner)], 1)
+            levels.append(local[:, level] - pick(doubt, above))
+        direct = torch.cat([*levels, self.stops + pick(stop_trust * mentioned, self.inner)], 1)
         clues = torch.cat([scores - 0.5, dense[:, self.nodes :]], 1) * 4
         return Encoded([self.narrow(sums)], present, direct, clues, exposed)
 

@@ -15,6 +15,7 @@ from grantpath.slots import Slots
 class Logits(NamedTuple):
     slots: Tensor  # [B, S]
     flag: Tensor  # [B, 1]
+    present: Tensor  # [B, F], above zero where a field has text
     exposed: tuple[Tensor, ...]
 
 
@@ -60,4 +61,6 @@ class Tipin(nn.Module):
         if known and mixing:
             known = [mixing.blend(step) for step in known]  # Equation 9
         logits = self.decoder(document, present, direct, known)
-        return Logits(logits, self.flag(mean_of_fields(document, present), logits, clues), encoded.exposed)
+        return Logits(
+            logits, self.flag(mean_of_fields(document, present), logits, clues), present, encoded.exposed
+        )

@@ -17,6 +17,7 @@ from grantpath_training.settings import Settings
 
 COLUMNS_AT_ONCE = 192
 MOST_CLUES = 16
+INHERITED, NAMED = 0.15, 2.0  # higher would reach such codes more often, at the cost of the others
 FLAG_COST = 0.3  # the flag's labels are noisy, so its machines are held back more
 
 
@@ -30,8 +31,7 @@ def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array
 
 
 class LinearProblem:
-    """The training rows and the taxonomy's own texts, shuffled. The latter are in no fold, and are
-    what makes a code without examples reachable."""
+    """The training rows and the taxonomy's own texts, shuffled. The latter are in no fold."""
 
     def __init__(
         self, corpus: Corpus, lexicon: Lexicon, folds: NDArray[np.int64], settings: Settings
@@ -43,6 +43,8 @@ class LinearProblem:
         self.matrix = feature_matrix(lexicon, self.corpus.texts)
         self._folds = np.concatenate([folds, np.full(len(named), -1)])[order]
         self._settings = settings
+        self._unseen = np.flatnonzero(corpus.slot_counts[: len(taxonomy)] == 0)
+        self._names = feature_matrix(lexicon, named.texts)
         label_sets = [list(taxonomy.label_set(ends)) for ends in self.corpus.ends]
         nodes, starts = np.concatenate(label_sets), np.cumsum([0, *map(len, label_sets)])
         self._labels = sparse.csr_array(
@@ -68,6 +70,10 @@ class LinearProblem:
                     progress.update(len(part))
                 if scope < 0 and flag_labels.size:
                     self._fit(solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
+        # A code without examples has nothing to learn from. It takes after its parent, and its name.
+        for node in self._unseen:
+            inherited = solutions[:, taxonomy.parents[node]] if taxonomy.parents[node] >= 0 else 0
+            solutions[:, node] = INHERITED * inherited + NAMED * self._names[[node]].toarray()
         return solutions
 
     def _flag_labels(self) -> NDArray[np.int8]:

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 BLOCK_ROWS = 256
-INNER_STEPS = 8
+INNER_STEPS = 14
 
 
 class Rows:
