@@ -21,8 +21,9 @@ def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> T
     flags, truth = scores.flags[whole].astype(np.float64), corpus.flags[whole]
     flag = best_f1_threshold(flags, truth, tuning.weights[whole])
     if assumed := 1 - tuning.dev_rows / tuning.weights[whole].sum(dtype=np.float64):
-        # Mixtures may choose it, but not so as to flag more of dev than they were assumed to stand for.
-        flag = max(flag, float(np.quantile(flags[dev], 1 - assumed)))
+        # Mixtures may choose it, but they are easy to spot, so their verdict is bounded: the flags that
+        # fall on dev's single-discipline rows may be at most half of the share that was assumed.
+        flag = max(flag, float(np.quantile(flags[dev], 1 - assumed / 2)))
     rare, usual = np.quantile(scores.familiarity[dev], [0.02, 0.5]).tolist()
     true_chances = [scores.slots[row, end] for row, ends in enumerate(corpus.ends[dev]) for end in ends]
     thresholds = Thresholds(

@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-SPACE, PUNCTUATION = 0, 1
+SPACE = 0
 FIRST_IDEOGRAPH = 0x2E80
+FIRST_MARK = 0x100000  # punctuation and symbols are moved up here, out of the way
 STEM_LETTERS = 5
 
+_PLAIN_MARKS = str.maketrans("。“”‘’", ".\"\"''")
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
@@ -33,11 +35,11 @@ class Ngrams(NamedTuple):
 def _alphabet() -> NDArray[np.uint32]:
     """Each code point in lower case and normal width. Unlike NFKC, this keeps every offset."""
     table = np.arange(0x32400, dtype=np.uint32)
-    table[0xD800:0xF900] = table[0x10000:0x20000] = table[-1] = PUNCTUATION
+    table[0xD800:0xF900] = table[0x10000:0x20000] = table[-1] = FIRST_MARK
     for point in (*range(0x3400), *range(0xF900, 0x10000)):
-        folded = unicodedata.normalize("NFKC", chr(point)).lower()[0]
+        folded = unicodedata.normalize("NFKC", chr(point)).lower()[0].translate(_PLAIN_MARKS)
         is_gap = folded in " -‐–" or unicodedata.category(folded) == "Cf"
-        table[point] = ord(folded) if folded.isalnum() else SPACE if is_gap else PUNCTUATION
+        table[point] = ord(folded) if folded.isalnum() else SPACE if is_gap else FIRST_MARK + ord(folded)
     table[[ord(space) for space in "\t\n\r"]] = SPACE
     return table
 
@@ -54,7 +56,7 @@ def scan(texts: Sequence[str], *, spans: bool = False) -> Ngrams:
     points = _alphabet().take(
         np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), mode="clip"
     )
-    is_letter = (points > PUNCTUATION) & (points < FIRST_IDEOGRAPH)
+    is_letter = (points != SPACE) & (points < FIRST_IDEOGRAPH)
     joins_next = is_letter[:-1] & is_letter[1:]
     opens, closes = points != SPACE, points != SPACE
     opens[1:] &= ~joins_next
@@ -71,7 +73,8 @@ def scan(texts: Sequence[str], *, spans: bool = False) -> Ngrams:
     tokens = _scrambled((sums[ends - is_plural] - before) * shifts)
 
     leading = points[starts]
-    is_word, is_mark, is_ideograph = leading > PUNCTUATION, leading == PUNCTUATION, leading >= FIRST_IDEOGRAPH
+    is_word, is_mark = leading < FIRST_MARK, leading >= FIRST_MARK
+    is_ideograph = is_word & (leading >= FIRST_IDEOGRAPH)
     single = is_word.nonzero()[0]
     pair = (is_word[:-1] & is_word[1:]).nonzero()[0]
     stem = (lengths > STEM_LETTERS).nonzero()[0]
@@ -79,9 +82,10 @@ def scan(texts: Sequence[str], *, spans: bool = False) -> Ngrams:
     edge = (is_mark[:-1] & is_ideograph[1:] | is_ideograph[:-1] & is_mark[1:]).nonzero()[0]
     pairs = tokens[:-1] * np.uint64(_BASE) + tokens[1:]
     stems = (sums[starts[stem] + STEM_LETTERS] - before[stem]) * shifts[stem]
-    hashes = np.concatenate([tokens[single], pairs[pair], stems, pairs[edge]]) * _SCRAMBLE
+    marks, characters = edge + is_word[edge], edge + is_mark[edge]
+    hashes = np.concatenate([tokens[single], pairs[pair], stems, pairs[edge], tokens[marks]]) * _SCRAMBLE
 
-    edge += is_mark[edge]  # from here on, its character
+    edge = np.concatenate([characters, characters])  # an edge and its mark are both placed at the character
     first = np.concatenate([single, pair, stem, edge])
     bounds = starts.searchsorted(offsets - 1)
     owners = np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])[first]
