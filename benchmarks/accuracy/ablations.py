@@ -58,6 +58,8 @@ def autotail(lab: Lab) -> str:
     rows: list[list[object]] = []
     for corpus in ("csl", "csl-titles"):
         for name, parts in AUTOTAIL_VARIANTS.items():
+            if corpus == "csl" and len(parts) == 1:
+                continue  # single parts are tried on the titles, which are imbalanced enough to open the gate
             switches = {part: part in parts for part in PARTS}
             folder = "-".join((corpus, *parts))
             models = [lab.model(f"{folder}-{seed}", corpus, seed=seed, **switches) for seed in SEEDS]
