@@ -11,14 +11,16 @@ from grantpath_cli.serve import serve
 from grantpath_cli.train import train
 
 
+class _Refusal(click.ClickException):
+    exit_code = 2  # 1 means that `infer` finished, with bad rows
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except GrantpathError as error:
-            refusal = click.ClickException(str(error))
-            refusal.exit_code = 2  # 1 means that `infer` finished, with bad rows
-            raise refusal from None
+            raise _Refusal(str(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

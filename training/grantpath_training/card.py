@@ -65,9 +65,9 @@ def _flag_note(train: Corpus, tuning: Tuning, settings: Settings) -> str:
     if tuning.is_real.all():
         return f"{learnt} Its threshold gives the flag's best F1 on dev."
     return (
-        f"{learnt} Its probability and threshold are fitted on synthetic mixtures of dev proposals, assuming "
-        f"that {settings.assumed_interdisciplinary_share:.0%} of proposals are interdisciplinary. Real ones are "
-        "harder to spot than mixtures, and how many of them it finds has not been measured."
+        f"{learnt} Its probability and threshold are fitted on synthetic mixtures of dev proposals, "
+        f"assuming that {settings.assumed_interdisciplinary_share:.0%} of proposals are interdisciplinary. "
+        "Real ones are harder to spot than mixtures, and how many of them it finds has not been measured."
     )
 
 

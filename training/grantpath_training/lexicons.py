@@ -48,10 +48,11 @@ def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
 def _occurrences(corpus: Corpus, start: int) -> NDArray[np.uint64]:
     """Each n-gram's key and the row that has it, packed in one number, for one chunk."""
     ngrams = scan([".".join(texts) for texts in corpus.texts[start : start + CHUNK_ROWS]])
-    packed: NDArray[np.uint64] = np.sort(
+    packed = np.sort(
         ngrams.keys.astype(np.uint64) << np.uint64(32) | (ngrams.texts + start).astype(np.uint64)
     )
-    return packed[np.diff(packed, prepend=np.uint64(0)) != 0]
+    distinct: NDArray[np.uint64] = packed[np.diff(packed, prepend=np.uint64(0)) != 0]
+    return distinct
 
 
 def _divergence(found_in: sparse.csr_array, corpus: Corpus) -> NDArray[np.float64]:

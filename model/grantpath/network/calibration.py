@@ -50,7 +50,7 @@ class Calibration(nn.Module):
         start[0, 1::3] = start[0, 2::3] = 1
         self.shared = nn.Parameter(start)
         self.flag = nn.Parameter(torch.tensor([0.3, 0.7, 0.0]))  # its own head, the second discipline, offset
-        # With fewer fields the scores are weaker, but hardly less often right: a scale and an offset for each.
+        # With fewer fields the scores are weaker, but hardly less often right. Each has a scale and lift.
         self.by_field = nn.Parameter(torch.zeros(len(FIELDS), 2))
         self.disciplines = slots.taxonomy.level_slices[flag_level - 1]
 
