@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from grantpath import InputError
 from grantpath_service import metrics
-from grantpath_service.logs import log, whereabouts
+from grantpath_service.logs import log, stack_trace
 from grantpath_service.problems import Refusal
 from grantpath_service.routes import infer
 from grantpath_service.service import Service
@@ -91,7 +91,7 @@ def _refuse(error: Exception) -> tuple[Response, dict[str, object]]:
     """The answer to an error, and what the log says of it."""
     refusal = _as_refusal(error)
     metrics.ERRORS.labels(refusal.reason).inc()
-    details = {"error": whereabouts(error)} if refusal.reason == "internal" else {}
+    details = {"error": stack_trace(error)} if refusal.reason == "internal" else {}
     return refusal.response(), {"reason": refusal.reason, **details}
 
 

@@ -16,7 +16,7 @@ def log(event: str, level: str = "info", **fields: object) -> None:
         os.write(2, orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z))
 
 
-def whereabouts(error: BaseException) -> dict[str, object]:
+def stack_trace(error: BaseException) -> dict[str, object]:
     """An unexpected error's type and stack. Its message is left out: it may quote a proposal."""
     frames = traceback.extract_tb(error.__traceback__)
     return {"type": type(error).__name__, "stack": [f"{at.filename}:{at.lineno} {at.name}" for at in frames]}
@@ -27,7 +27,7 @@ class _JsonLines(logging.Handler):
         error = record.exc_info[1] if record.exc_info else None
         # asyncio's further lines show the objects involved.
         message = record.getMessage().strip().partition("\n")[0]
-        details = {"error": whereabouts(error)} if error else {}
+        details = {"error": stack_trace(error)} if error else {}
         log("library", record.levelname.lower(), logger=record.name, message=message, **details)
 
 

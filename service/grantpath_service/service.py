@@ -12,7 +12,7 @@ from grantpath_service import metrics
 from grantpath_service.batching import Batcher, Result
 from grantpath_service.bodies import Bodies
 from grantpath_service.keys import Keys
-from grantpath_service.logs import log, whereabouts
+from grantpath_service.logs import log, stack_trace
 from grantpath_service.problems import Refusal
 from grantpath_service.settings import Settings
 
@@ -52,7 +52,7 @@ class Service:
         try:
             keys, predictor = await asyncio.to_thread(self._load)
         except Exception as error:
-            cause = str(error) if isinstance(error, GrantpathError) else whereabouts(error)
+            cause = str(error) if isinstance(error, GrantpathError) else stack_trace(error)
             metrics.RELOADS.labels("refused").inc()
             log("reload_refused", "error", error=cause, model=self.predictor.model_id)
             return

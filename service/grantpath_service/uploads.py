@@ -26,7 +26,7 @@ from grantpath.files.tables import Table, TooLarge
 from grantpath.files.workbooks import write_workbook
 from grantpath.files.writers import WRITERS
 from grantpath.taxonomy import Taxonomy
-from grantpath_service.logs import whereabouts
+from grantpath_service.logs import stack_trace
 from grantpath_service.settings import MEBIBYTE
 
 MAX_ROWS = 20_000
@@ -72,7 +72,7 @@ def work(service: Connection) -> None:
     except InputError as error:
         service.send(error)
     except Exception as error:
-        service.send(whereabouts(error))
+        service.send(stack_trace(error))
 
 
 def _confine() -> None:

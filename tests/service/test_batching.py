@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from grantpath_service.batching import MOST_PROPOSALS, Batcher
-from grantpath_service.logs import whereabouts
+from grantpath_service.logs import stack_trace
 from grantpath_service.problems import Refusal
 
 
@@ -73,7 +73,7 @@ def test_a_fault_fails_one_request_and_its_text_stays_out_of_the_log(starter, ru
     *sound, failed, last = answer_all(starter, *map(proposals, ["a", "b", "fault", "c"]))
     assert [answer["id"] for [answer] in [*sound, last]] == ["a", "b", "c"]
     assert "水稻" in str(failed)
-    assert "水稻" not in str(whereabouts(failed))
+    assert "水稻" not in str(stack_trace(failed))
 
 
 def test_single_requests_are_bounded(starter):
