@@ -42,7 +42,8 @@ class Answerer:
         ):
             if strange:
                 chosen[row] = []
-            declared.append([self._check(code, chosen[row], nodes[row]) for code in proposal.declared_codes])
+            codes = self._taxonomy.split(*proposal.declared_codes)
+            declared.append([self._check(code, chosen[row], nodes[row]) for code in codes])
             if within and not strange:
                 flags[row] = decoder.restrict(nodes[row], endings[row], flags[row], within)
                 [chosen[row]] = decoder.paths(

@@ -101,7 +101,7 @@ class Predictor:
 
     def _within(self, proposal: Proposal) -> list[int]:
         nodes = []
-        for position, code in enumerate(proposal.within, 1):
+        for position, code in enumerate(self.taxonomy.split(*proposal.within), 1):
             if (node := self.taxonomy.find(code)) is None:
                 # What is not a code could be any text, so it is named by its place.
                 shown = code if re.fullmatch(r"[A-Za-z]{0,3}[\d.]{1,12}", code) else f"item {position}"

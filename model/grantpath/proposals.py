@@ -16,11 +16,6 @@ MAX_TOP_K = 50
 KEYWORD_JOINER = "; "
 
 _SEPARATORS = re.compile(r"[;；,，、|\r\n\t]+")
-# A name after a code may hold commas, so it runs on to a semicolon or to the next code.
-_CODE = re.compile(
-    r"[A-Za-z]{0,3}\d++(?![A-Za-z])[ .:：-]*+[^\W\d](?:(?![,，、] *+[A-Za-z]{0,3}\d)[^;；|\r\n\t])*+"
-    r"|[^;；,，、|\s][^;；,，、|\r\n\t]*+"
-)
 
 
 def split_items(typed: str) -> list[str]:
@@ -29,24 +24,24 @@ def split_items(typed: str) -> list[str]:
 
 
 def split_codes(typed: str) -> list[str]:
-    """The same for codes. Where the taxonomy is at hand, its `split` knows the names and does better."""
-    return [code.strip() for code in _CODE.findall(typed)]
+    """For a code map, which is read before its taxonomy: that finds the codes in the text."""
+    return [typed] if typed else []
 
 
-def _or_string(split: Callable[[str], list[str]]) -> BeforeValidator:
+def _or_string(item: Any, split: Callable[[str], list[str]]) -> BeforeValidator:
     def as_list(value: Any) -> Any:
         if value is None:
             return []
         return split(value) if isinstance(value, str) else value
 
-    return BeforeValidator(as_list, json_schema_input_type=list[_Item] | str | None)
+    return BeforeValidator(as_list, json_schema_input_type=list[item] | str | None)
 
 
 _Text = Annotated[str, Field(max_length=MAX_FIELD_CHARACTERS)]
 _Item = Annotated[str, Field(max_length=MAX_ITEM_CHARACTERS)]
-_List = Annotated[list[_Item], Field(max_length=MAX_LIST_ITEMS)]
-_Items = Annotated[_List, _or_string(split_items)]
-_Codes = Annotated[_List, _or_string(split_codes)]
+_Items = Annotated[list[_Item], Field(max_length=MAX_LIST_ITEMS), _or_string(_Item, split_items)]
+# Only the model's taxonomy can tell the codes in a text from their names, so a text stays whole here.
+_Codes = Annotated[list[_Text], Field(max_length=MAX_LIST_ITEMS), _or_string(_Text, lambda typed: [typed])]
 
 
 class Proposal(BaseModel):

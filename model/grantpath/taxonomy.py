@@ -1,17 +1,14 @@
 """The tree of disciplines."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from grantpath.codes import CodeParser
 from grantpath.errors import InputError, listed
-
-_WORD = re.compile(r"([\s;；,，、|/]*)([^\s;；,，、|/]+)")  # with the gap before it
-_CODE_LIKE = re.compile(r"[a-z]{0,3}\d{2,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,6 @@ class Taxonomy:
         starts = np.searchsorted(self.levels, np.arange(1, self.depth + 2)).tolist()
         self.level_slices = [slice(*starts[level : level + 2]) for level in range(self.depth)]
         self.is_leaf = ~np.isin(np.arange(len(self)), self.parents)
-        self._spellings = _spellings(self.codes)
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -51,44 +47,17 @@ class Taxonomy:
         """The default "top level" of the interdisciplinary flag."""
         return next((k for k, part in enumerate(self.level_slices, 1) if part.stop - part.start > 1), 1)
 
-    def find(self, typed: str) -> int | None:
-        """The node that a person means: in any case or width, followed by its name, or without the
-        leading zeros that Excel drops. None if that is no node, or more than one."""
-        if typed in self.index:
-            return self.index[typed]
-        text = _fold(typed)
-        if text in self._spellings:
-            return self._spellings[text]
-        for end in range(min(len(text), 64) - 1, 0, -1):
-            code, rest = text[:end], text[end:]
-            # Only a name may follow: 08129 and 0812.9 are other codes than 0812.
-            continues = rest[0].isascii() and rest[0].isalnum()
-            if code in self._spellings and not continues and rest.lstrip(" .:-_/([【")[:1].isalpha():
-                return self._spellings[code]
-        return None
+    @cached_property
+    def _parser(self) -> CodeParser:
+        return CodeParser(self.codes, self.names, self.paths)
 
-    def split(self, typed: str) -> list[str]:
-        """The codes in a text, each with any name that follows it: names hold separators too."""
-        if _fold(typed) in self._spellings:
-            return [typed]
-        parts: list[str] = []
-        name: set[str] = set()  # the words in the name of the latest code
-        for gap, word in _WORD.findall(typed):
-            node, folded = self.find(word), _fold(word)
-            after_bare_code = bool(parts) and _fold(parts[-1]) in self._spellings
-            after_name = bool(parts) and not after_bare_code and self.find(parts[-1]) is not None
-            starts = (
-                node is not None
-                or _CODE_LIKE.match(folded)
-                or set(gap) & set(";；|\r\n")
-                or (gap.strip() and not after_name)
-            )
-            if parts and (not starts or (folded in name and not (after_bare_code and gap.strip()))):
-                parts[-1] += gap + word
-            else:
-                parts.append(word)
-                name = set() if node is None else {w for _, w in _WORD.findall(_fold(self.names[node]))}
-        return parts
+    def find(self, typed: str) -> int | None:
+        """The node that a person means. None if that is no node, or more than one."""
+        return self.index[typed] if typed in self.index else self._parser.find(typed)
+
+    def split(self, *typed: str) -> list[str]:
+        """Each code in these texts, once. What stands for a code but is none is given as typed."""
+        return list(dict.fromkeys(item for text in typed for item in self._parser.split(text)))
 
     def label_set(self, ends: Iterable[int]) -> set[int]:
         """Every node on the paths that end at these nodes."""
@@ -102,21 +71,6 @@ class Taxonomy:
     def disciplines(self, ends: Iterable[int], level: int) -> set[int]:
         """The nodes at the flag's level that these paths pass through."""
         return {self.paths[end][level - 1] for end in ends if len(self.paths[end]) >= level}
-
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().casefold()
-
-
-def _spellings(codes: list[str]) -> dict[str, int | None]:
-    loose: defaultdict[str, set[int]] = defaultdict(set)
-    for number, code in enumerate(codes):
-        loose[_fold(code)].add(number)
-    exact = set(loose)
-    for number, code in enumerate(codes):
-        if code.isdigit() and (short := code.lstrip("0")) and short not in exact:
-            loose[short].add(number)
-    return {text: min(found) if len(found) == 1 else None for text, found in loose.items()}
 
 
 def _breadth_first(nodes: list[Node]) -> list[Node]:
