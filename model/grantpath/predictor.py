@@ -9,10 +9,11 @@ from time import perf_counter
 from typing import Any, Self
 
 from grantpath.answering import Answerer
-from grantpath.answers import Answer, Failure, failure
+from grantpath.answers import Answer
 from grantpath.bundle import CARD, Bundle
 from grantpath.errors import BundleError, InputError
 from grantpath.evidence import BASIS, Explainer
+from grantpath.problems import Failure, failure
 from grantpath.proposals import Proposal, as_proposal
 from grantpath.scoring import Scorer
 from grantpath.thresholds import Thresholds

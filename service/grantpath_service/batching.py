@@ -15,7 +15,8 @@ from time import perf_counter, thread_time
 from typing import Any
 
 from grantpath import Predictor, Proposal
-from grantpath.answers import Answer, Failure
+from grantpath.answers import Answer
+from grantpath.problems import Failure
 from grantpath_service import metrics
 from grantpath_service.problems import overloaded
 

@@ -10,7 +10,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from grantpath import Predictor
-from grantpath.answers import Answer, Failure, ReviewReason
+from grantpath.answers import Answer, ReviewReason
+from grantpath.problems import Failure
 from grantpath_service.problems import STATUSES
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"

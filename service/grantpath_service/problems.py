@@ -6,7 +6,7 @@ from typing import Literal
 import orjson
 from starlette.responses import Response
 
-from grantpath.answers import Problem
+from grantpath.problems import Problem
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -5,7 +5,8 @@ from typing import Any, Literal
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from grantpath.answers import Answer, Failure
+from grantpath.answers import Answer
+from grantpath.problems import Failure
 from grantpath.proposals import FIELDS, Proposal
 from grantpath_service.problems import MEDIA_TYPE, STATUSES, Reason
 from grantpath_service.settings import MAX_BATCH_PROPOSALS

@@ -20,11 +20,12 @@ from typing import Any, NamedTuple
 import orjson
 
 from grantpath import InputError, Proposal
-from grantpath.answers import Answer, Failure
+from grantpath.answers import Answer
 from grantpath.files.checking import DOUBTS, Checked, check, marks, read_call
 from grantpath.files.tables import Table, TooLarge
 from grantpath.files.workbooks import write_workbook
 from grantpath.files.writers import WRITERS
+from grantpath.problems import Failure
 from grantpath.taxonomy import Taxonomy
 from grantpath_service.logs import stack_trace
 from grantpath_service.settings import MEBIBYTE

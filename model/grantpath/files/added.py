@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, cast
 
-from grantpath.answers import Answer, Declared, Failure, LabelPath
+from grantpath.answers import Answer, Declared, LabelPath
 from grantpath.files.tables import Table
+from grantpath.problems import Failure
 
 # Each column's type, its Chinese header, and its width in a workbook.
 COLUMNS: dict[str, tuple[type, str, int]] = {

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
-from grantpath.answers import Answer, Failure, failure
+from grantpath.answers import Answer
 from grantpath.errors import InputError
 from grantpath.files import rows
 from grantpath.files.cells import text
 from grantpath.files.formats import Row
 from grantpath.files.headers import PROPOSALS
 from grantpath.files.tables import Source, Table, about, read_table
+from grantpath.problems import Failure, failure
 from grantpath.proposals import Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy
 

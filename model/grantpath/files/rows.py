@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from grantpath.answers import usable_id
 from grantpath.errors import InputError
 from grantpath.files.cells import is_nothing, items, label, prose, text
 from grantpath.files.formats import Row
 from grantpath.files.headers import LEVELS
 from grantpath.files.tables import Table
+from grantpath.problems import usable_id
 from grantpath.proposals import split_items
 from grantpath.taxonomy import Taxonomy
 

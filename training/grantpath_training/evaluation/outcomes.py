@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from grantpath.answers import Answer, Failure
+from grantpath.answers import Answer
 from grantpath.errors import InputError
+from grantpath.problems import Failure
 from grantpath.proposals import Proposal
 from grantpath.taxonomy import Taxonomy
 
