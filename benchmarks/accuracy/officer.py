@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.accuracy.corpora import subset
 from benchmarks.accuracy.lab import Lab, percent, table
 from grantpath import Predictor, Proposal
-from grantpath.features.words import plain_segmenter
+from grantpath.segmenting import Segmenter
 
 
 def declared(lab: Lab) -> str:
@@ -49,7 +49,7 @@ def evidence(lab: Lab) -> str:
 
 
 def _falls(predictor: Predictor, text: str, rng: np.random.Generator) -> list[float]:
-    spans = plain_segmenter().spans(text)
+    spans = [(text[start:end], start, end) for start, end in Segmenter().spans(text)]
     words = sorted({word.lower() for word, _, _ in spans})
     paths = predictor.predict({"abstract": text, "explain": True})["paths"] if len(words) > 10 else []
     if not paths:

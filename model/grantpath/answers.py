@@ -5,8 +5,17 @@ from typing import Literal, NotRequired
 # pydantic, which derives the API's schema from these, needs this TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
-Verdict = Literal["agrees", "plausible", "disagrees", "unknown_code"]
-ReviewReason = Literal["unfamiliar_text", "low_confidence", "declared_code_disagrees"]
+DECIMALS = 4  # of every probability
+
+Verdict = Literal["agrees", "plausible", "disagrees", "unknown_code", "cannot_judge"]
+ReviewReason = Literal[
+    "unfamiliar_text",
+    "too_little_text",
+    "outside_scope",
+    "low_confidence",
+    "declared_code_disagrees",
+    "unknown_code",
+]
 
 
 class Level(TypedDict):
@@ -19,7 +28,8 @@ class Level(TypedDict):
 
 
 class Evidence(TypedDict):
-    """A word that speaks for a path. Offsets count code points; keywords are joined with "; "."""
+    """A term that tells a path from its rivals. Offsets count code points of the field as it was sent;
+    keywords are joined with "; "."""
 
     word: str
     field: str
@@ -38,7 +48,7 @@ class LabelPath(TypedDict):
 
 
 class Declared(TypedDict):
-    """The check of one declared code. parts_at_level is null when the model agrees or has no path."""
+    """The check of one declared code. parts_at_level is null when the model agrees or cannot judge."""
 
     code: str
     name: str | None
@@ -58,4 +68,5 @@ class Answer(TypedDict):
     needs_review: bool
     review_reasons: list[ReviewReason]
     declared: list[Declared]
+    within_probability: float | None
     model: str

@@ -4,15 +4,20 @@ import hashlib
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import orjson
+from pydantic import ValidationError
 
 from grantpath.errors import BundleError
 from grantpath.taxonomy import Node, Taxonomy
+from grantpath.thresholds import FEWEST_FOR_RECALL, Thresholds
 
 FORMAT = 1
 STARTERS = Path(__file__).with_name("starters")
@@ -85,6 +90,19 @@ class Bundle:
         digests = "".join(digest for name, digest in self.checksums.items() if not name.startswith("card."))
         return f"{self.name}-{hashlib.sha256(digests.encode()).hexdigest()[:6]}"
 
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        """For reading the files, which may have been edited along with their checksums."""
+        try:
+            yield
+        except KeyError as error:
+            raise BundleError(f"{self.name} is damaged: it lacks {error}") from None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise BundleError(f"{self.name} is damaged: {fault['loc'][0]}: {fault['msg']}") from None
+        except (ValueError, TypeError, IndexError, AttributeError, EOFError, BadZipFile) as error:
+            raise BundleError(f"{self.name} is damaged: {str(error).splitlines()[0]}") from None
+
     def json(self, name: str) -> Any:
         return orjson.loads(self.files[name])
 
@@ -92,6 +110,15 @@ class Bundle:
     def taxonomy(self) -> Taxonomy:
         rows = self.json("taxonomy.json")
         return Taxonomy(Node(row["code"], row["name"], row["parent"], tuple(row["keywords"])) for row in rows)
+
+
+def read_thresholds(bundle: Bundle) -> Thresholds:
+    saved, card = bundle.json("calibration.json"), bundle.json(CARD)
+    if "examples" not in saved:
+        saved["examples"] = [card["examples_per_code"][code] for code in bundle.taxonomy.codes]
+        if card["dev_scores"]["ir_rows"] < FEWEST_FOR_RECALL:
+            saved["interdisciplinary_quantiles"] = []
+    return Thresholds.model_validate(saved)
 
 
 def taxonomy_files(taxonomy: Taxonomy) -> dict[str, bytes]:

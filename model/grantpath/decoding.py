@@ -9,7 +9,11 @@ from grantpath.slots import Slots
 from grantpath.thresholds import Thresholds
 
 Probabilities = NDArray[np.float32]
+
+# No path is given in a discipline that is less likely than this, and no further path that is itself.
+LEAST_SHOWN = 0.05
 _TINY = np.float32(1e-30)  # an allowed ending never rounds down to a forbidden one
+_ABOVE_DISCIPLINES = -1
 
 
 def possible_endings(slots: Slots, can_stop: Sequence[bool]) -> NDArray[np.bool_]:
@@ -17,7 +21,9 @@ def possible_endings(slots: Slots, can_stop: Sequence[bool]) -> NDArray[np.bool_
     return endings
 
 
-class Decoder:
+class PathChooser:
+    """`nodes` holds the chance of belonging to each node, and `endings` that of a path ending there."""
+
     def __init__(self, slots: Slots, thresholds: Thresholds) -> None:
         self._slots, self._taxonomy = slots, slots.taxonomy
         taxonomy, level = slots.taxonomy, thresholds.flag_level
@@ -26,88 +32,110 @@ class Decoder:
         self._can_end = possible_endings(slots, thresholds.can_stop)
         self._floor = self._can_end * _TINY
         self._disciplines = taxonomy.level_slices[level - 1]
-        self._discipline_of = [path[level - 1] if len(path) >= level else -1 for path in taxonomy.paths]
-        below: list[list[int]] = [[] for _ in taxonomy.paths]
-        for node, path in enumerate(taxonomy.paths):
-            for ancestor in path:
-                below[ancestor].append(node)
-        self._subtrees = [np.array(nodes) for nodes in below]
+        self._discipline_of = [
+            path[level - 1] if len(path) >= level else _ABOVE_DISCIPLINES for path in taxonomy.paths
+        ]
+        self._discipline_or_self = np.array([path[:level][-1] for path in taxonomy.paths])
 
     def split(self, probabilities: Probabilities) -> tuple[Probabilities, Probabilities]:
-        """Slots to (nodes, endings): the chance of belonging to each node, and of a path ending there."""
+        """The slots' probabilities as (nodes, endings)."""
         endings = probabilities.take(self._slots.endings, axis=1)
         return probabilities[:, : self._slots.nodes], np.maximum(endings, self._floor, out=endings)
 
     def restrict(
         self, nodes: Probabilities, endings: Probabilities, flag: float, within: Sequence[int]
-    ) -> float:
-        """Condition one proposal's probabilities on these subtrees, in place. Returns that of its flag."""
-        paths = self._taxonomy.paths
-        roots = [root for root in dict.fromkeys(within) if not set(paths[root][:-1]) & set(within)]
+    ) -> tuple[float, float]:
+        """Condition one proposal's probabilities on these subtrees, in place.
+
+        Returns the chance that it lies inside them, and the probability of its flag there.
+        """
+        taxonomy = self._taxonomy
+        roots = [root for root in within if not set(taxonomy.paths[root][:-1]) & set(within)]
         shares = np.maximum(nodes[roots], _TINY).astype(np.float64)
-        # Subtrees are nearly exclusive, so the chance of their union is about the sum, up to one.
-        chance = min(1.0, shares.sum() / min(1.0, float(nodes[self._taxonomy.level_slices[0]].sum() + _TINY)))
-        chance = shares[0] if len(roots) == 1 else max(chance, shares.max())
-        inside = np.concatenate([self._subtrees[root] for root in roots])
-        kept = np.zeros((2, len(nodes)))
-        kept[:, inside] = np.maximum(nodes[inside], _TINY), endings[inside]
+        chance = float(shares.max())
+        if len(roots) > 1:  # subtrees are nearly exclusive, so the chance of their union is about the sum
+            anywhere = min(1.0, float(nodes[taxonomy.level_slices[0]].sum() + _TINY))
+            chance = max(chance, min(1.0, float(shares.sum()) / anywhere))
+        inside = np.concatenate([taxonomy.subtrees[root] for root in roots])
+        kept_nodes, kept_endings = np.zeros((2, len(nodes)))
+        kept_nodes[inside], kept_endings[inside] = np.maximum(nodes[inside], _TINY), endings[inside]
         for root, share in zip(roots, shares, strict=True):
-            kept[0, root] = 0
-            kept[0, list(paths[root])] += share
-        before = self._runner_up(nodes)
-        nodes[:], endings[:] = (kept / chance).clip(max=1)
+            kept_nodes[root] = 0
+            kept_nodes[list(taxonomy.paths[root])] += share
+        second_before = max(self._second_discipline(nodes), float(_TINY))
+        nodes[:], endings[:] = (kept_nodes / chance).clip(max=1), (kept_endings / chance).clip(max=1)
         # The flag needs a second discipline: it fades as far as the best one left is weaker.
-        return flag * min(1.0, self._runner_up(nodes) / max(before, float(_TINY)))
+        return chance, flag * min(1.0, self._second_discipline(nodes) / second_before)
 
     def paths(self, nodes: Probabilities, endings: Probabilities, flags: Probabilities) -> list[list[int]]:
         """For each proposal, the nodes at which its paths end, likeliest first.
 
         The likeliest ending is compared over the whole tree, so an early mistake can be undone.
         """
-        firsts = endings.argmax(1).tolist()
-        likely: list[list[int]] = [[] for _ in firsts]
-        for row, node in zip(*(axis.tolist() for axis in (nodes >= self._further).nonzero()), strict=True):
-            if node not in self._taxonomy.paths[firsts[row]]:
-                likely[row].append(node)
-        flagged = (flags.astype(np.float64) >= self._flag_threshold).tolist()
-        return [
-            self._several(first, likely[row], flagged[row], nodes[row], endings[row])
-            if likely[row] or flagged[row]
-            else [first]
-            for row, first in enumerate(firsts)
-        ]
-
-    def _several(
-        self, first: int, likely: list[int], flagged: bool, nodes: Probabilities, endings: Probabilities
-    ) -> list[int]:
-        paths, discipline_of = self._taxonomy.paths, self._discipline_of
-        chosen = [first]
-        if flagged:
-            ranked = self._disciplines.start + np.argsort(-nodes[self._disciplines], kind="stable")
-            others = [node for node in ranked[:3].tolist() if node != discipline_of[first]]
-            for discipline in others[: 1 if discipline_of[first] >= 0 else 2]:
-                # Where nothing below it is likely, a discipline still needs its likeliest path.
-                has_likely = any(discipline in paths[node][:-1] for node in likely)
-                chosen.append(discipline if has_likely else self._best_ending(discipline, endings))
-            if discipline_of[first] < 0:
-                chosen.remove(first)  # it ends above the disciplines, which the flag contradicts
-        else:
-            likely = [node for node in likely if discipline_of[node] == discipline_of[first] >= 0]
-        likely = [node for node in likely if first not in paths[node] or first not in chosen]
-        ends = self._taxonomy.deepest(chosen + likely)
-        ends = [end if self._can_end[end] else self._best_ending(end, endings) for end in ends]
-        return sorted(ends, key=lambda end: (-endings[end], end))
-
-    def _best_ending(self, root: int, endings: Probabilities) -> int:
-        subtree = self._subtrees[root]
-        return int(subtree[endings[subtree].argmax()])
-
-    def _runner_up(self, nodes: Probabilities) -> float:
-        disciplines = nodes[self._disciplines]
-        return float(np.partition(disciplines, -2)[-2]) if len(disciplines) > 1 else 0.0
+        likely: list[list[int]] = [[] for _ in flags]
+        for row, node in np.argwhere(nodes >= self._further).tolist():
+            likely[row].append(node)
+        chosen: list[list[int]] = []
+        for row, (first, flag) in enumerate(zip(endings.argmax(1).tolist(), flags.tolist(), strict=True)):
+            if nodes.item(row, self._discipline_or_self[first]) < LEAST_SHOWN:
+                first = self._best_in_likely_discipline(nodes[row], endings[row])
+            if first is None:
+                chosen.append([])
+                continue
+            further = [node for node in likely[row] if node not in self._taxonomy.paths[first]]
+            is_flagged = flag >= self._flag_threshold
+            chosen.append(
+                self._with_further(first, further, is_flagged, nodes[row], endings[row])
+                if further or is_flagged
+                else [first]
+            )
+        return chosen
 
     def spans_disciplines(self, ends: Sequence[int]) -> bool:
-        return len(ends) > 1 and len({self._discipline_of[end] for end in ends} - {-1}) > 1
+        return len(ends) > 1 and len({self._discipline_of[end] for end in ends} - {_ABOVE_DISCIPLINES}) > 1
+
+    def _best_in_likely_discipline(self, nodes: Probabilities, endings: Probabilities) -> int | None:
+        allowed = endings * (nodes[self._discipline_or_self] >= LEAST_SHOWN)
+        return int(allowed.argmax()) if allowed.any() else None
+
+    def _with_further(
+        self, first: int, further: list[int], is_flagged: bool, nodes: Probabilities, endings: Probabilities
+    ) -> list[int]:
+        """The first path, those through the further nodes, and if flagged one in another discipline."""
+        paths, own_discipline = self._taxonomy.paths, self._discipline_of[first]
+        if not is_flagged:
+            further = [node for node in further if self._discipline_of[node] == own_discipline >= 0]
+        kept = [first]
+        if is_flagged:
+            # A first path that ends above the disciplines contradicts the flag, and gives way to two.
+            is_above = own_discipline == _ABOVE_DISCIPLINES
+            others = self._other_disciplines(own_discipline, nodes, endings)[: 2 if is_above else 1]
+            if is_above and len(others) < 2:
+                return [first]
+            kept, further = [] if is_above else kept, further + others
+        further = [node for node in further if not kept or first not in paths[node]]
+        for node in self._taxonomy.deepest(kept + further):
+            end = self._end_under(node, endings)
+            if node != first and endings[end] >= LEAST_SHOWN:
+                kept.append(end)
+        return sorted(kept or [first], key=lambda end: (-endings[end], end))
+
+    def _other_disciplines(self, own: int, nodes: Probabilities, endings: Probabilities) -> list[int]:
+        """Those that have a path worth showing, likeliest first."""
+        shown = set(self._discipline_or_self[endings >= LEAST_SHOWN].tolist())
+        others = [node for node in shown if node != own and self._discipline_of[node] == node]
+        return sorted(others, key=lambda node: (-nodes[node], node))
+
+    def _end_under(self, node: int, endings: Probabilities) -> int:
+        """Where the path through a node ends: there, or if that cannot be, at its likeliest ending."""
+        if self._can_end[node] and endings[node] >= LEAST_SHOWN:
+            return node
+        subtree = self._taxonomy.subtrees[node]
+        return int(subtree[endings[subtree].argmax()])
+
+    def _second_discipline(self, nodes: Probabilities) -> float:
+        disciplines = nodes[self._disciplines]
+        return float(np.partition(disciplines, -2)[-2]) if len(disciplines) > 1 else 0.0
 
 
 def likeliest(endings: Probabilities, count: int) -> list[list[int]]:

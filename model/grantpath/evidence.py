@@ -1,29 +1,27 @@
-"""The words that speak for a path."""
+"""The terms that tell a path from its rivals."""
 
 import io
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grantpath.answers import Evidence
+from grantpath.answers import DECIMALS, Evidence
+from grantpath.cleaning import readable, trace
 from grantpath.features.scanning import scan
 from grantpath.features.tokens import Texts
 from grantpath.proposals import FIELDS
 from grantpath.scoring import Scorer
+from grantpath.terms import TermFinder
 
 BASIS = "basis.npy"
 NGRAM_OUTPUTS = ("ngram_weights", "ngram_vectors", "exception_columns", "exception_values")
-MOST_WORDS = 10
+MOST_TERMS = 10
+_RIVALS = 5
+_RIVALS_WEIGHT = 0.7
 _MOST_DELETIONS = 48
 _DELETION_REACH = 2000  # characters of a field; the encoders read no further
-# These get a share of the n-grams that they border, but are no reason to show anyone.
-_GRAMMAR = re.compile(
-    "[的了和与及或在对是为中等其并以从]|基于|通过|进行|本文"
-    "|a[nst]?|and|are|b[ey]|for|from|i[nst]|o[fnr]|th(at|e|is)|to|we|will|with"
-)
 
 Place = tuple[int, int, int]  # field, start, end
 
@@ -34,35 +32,61 @@ class Explainer:
 
     def __init__(self, scorer: Scorer, basis: bytes | None) -> None:
         self._scorer = scorer
+        self._taxonomy = scorer.slots.taxonomy
+        self.terms = TermFinder(self._taxonomy)
         self._basis = None if basis is None else np.load(io.BytesIO(basis), allow_pickle=False)
 
-    def __call__(self, texts: Texts, ends: Sequence[int]) -> list[list[Evidence]]:
-        """For each path, its strongest words, each at its first place. Weights are shares of all
-        that speaks for the path."""
-        from grantpath.features.words import plain_segmenter  # late: its dictionary takes time and memory
-
+    def __call__(
+        self, sent: Texts, texts: Texts, ends: Sequence[int], slots: NDArray[np.float32]
+    ) -> list[list[Evidence]]:
+        """For each path, its strongest terms, each at its first place in the text as it was sent.
+        Weights are shares of all that speaks for the path."""
         places: defaultdict[str, list[Place]] = defaultdict(list)
         for field, text in enumerate(texts):
-            for word, start, end in plain_segmenter().spans(text):
-                if not _GRAMMAR.fullmatch(word.lower()):
-                    places[word.lower()].append((field, start, end))
-        words = list(places.values())
-        if not words:
+            for start, end in self.terms(text):
+                places[text[start:end].lower()].append((field, start, end))
+        terms = list(places.values())
+        if not terms:
             return [[] for _ in ends]
-        weigh = self._by_deletion if self._basis is None else self._by_sum
-        weights = weigh(texts, words, ends).clip(min=0)
-        shares = (weights / weights.sum(1, keepdims=True).clip(min=1e-12)).round(4)
+        if self._basis is None:
+            weights = self._by_deletion(texts, terms, ends).clip(min=0)
+        else:
+            weights = self._by_sum(texts, terms, self._contrasts(ends, slots)).clip(min=0)
+        shares = (weights / weights.sum(1, keepdims=True).clip(min=1e-12)).round(DECIMALS)
+        traces = [trace(own) if text and text != own else None for own, text in zip(sent, texts, strict=True)]
         found: list[list[Evidence]] = [[] for _ in ends]
         for evidence, share in zip(found, shares, strict=True):
-            for number in np.argsort(-share, kind="stable")[: min(MOST_WORDS, np.count_nonzero(share))]:
-                field, start, end = words[number][0]
-                word, weight = texts[field][start:end], float(share[number])
+            for number in np.argsort(-share, kind="stable")[: min(MOST_TERMS, np.count_nonzero(share))]:
+                field, start, end = terms[number][0]
+                word = texts[field][start:end]
+                if traced := traces[field]:
+                    start, end = traced.original_span(start, end)
+                    word = readable(sent[field][start:end])
+                weight = float(share[number])
                 evidence.append(Evidence(word=word, field=FIELDS[field], start=start, end=end, weight=weight))
         return found
 
-    def _by_sum(self, texts: Texts, words: list[list[Place]], ends: Sequence[int]) -> NDArray[np.float64]:
+    def _contrasts(self, ends: Sequence[int], slots: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each path, weights on the nodes: its own, less those of the likeliest other paths."""
+        endings = slots[self._scorer.slots.endings]
+        endings[list(ends)] = 0
+        rivals = np.argsort(-endings, kind="stable")[:_RIVALS]
+        against = np.zeros(len(self._taxonomy), np.float32)
+        for rival, share in zip(rivals, endings[rivals] / max(endings[rivals].sum(), 1e-12), strict=True):
+            against += _RIVALS_WEIGHT * share * self._along(rival)
+        return np.array([self._along(end) - against for end in ends])
+
+    def _along(self, end: int) -> NDArray[np.float32]:
+        weights = np.zeros(len(self._taxonomy), np.float32)
+        weights[list(self._taxonomy.paths[end])] = 0.5
+        weights[end] = 1
+        return weights
+
+    def _by_sum(
+        self, texts: Texts, words: list[list[Place]], contrasts: NDArray[np.float32]
+    ) -> NDArray[np.float64]:
         assert self._basis is not None
-        scorer, taxonomy = self._scorer, self._scorer.slots.taxonomy
+        scorer = self._scorer
         bags = scorer.lexicon.read([texts])
         amounts, vectors, columns, values = (part[0] for part in scorer.runtime(bags.padded(), NGRAM_OUTPUTS))
         ngrams = scan(texts, spans=True)
@@ -76,10 +100,8 @@ class Explainer:
         fields, starts, stops = np.array([place for word in words for place in word]).T
         owners = np.repeat(np.arange(len(words)), list(map(len, words)))
         weights = []
-        for end in ends:
-            direction = np.zeros((2, len(taxonomy)), np.float32)  # over the scores, and the name matches
-            direction[:, list(taxonomy.paths[end])] = [[0.5], [0.05]]
-            direction[:, end] *= 2
+        for contrast in contrasts:
+            direction = np.stack([contrast, contrast / 10])  # over the scores, and the name matches
             parts = vectors @ (self._basis @ direction[0]) + (direction.take(columns) * values).sum(1)
             each = (parts * amounts)[entries] / np.bincount(entries)[entries]
             running = np.bincount(characters + 1, np.tile(each, 2), offsets[-1] + 1).cumsum()

@@ -4,19 +4,18 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from time import perf_counter
 from typing import Any, Self
 
-from grantpath.answering import Answerer
+from grantpath.answering import Answerer, Query
 from grantpath.answers import Answer
-from grantpath.bundle import CARD, Bundle
-from grantpath.errors import BundleError, InputError
+from grantpath.bundle import CARD, Bundle, read_thresholds
+from grantpath.cleaning import clean_fields
+from grantpath.errors import InputError
 from grantpath.evidence import BASIS, Explainer
 from grantpath.problems import Failure, failure
-from grantpath.proposals import Proposal, as_proposal
+from grantpath.proposals import MAX_FIELD_CHARACTERS, MAX_LIST_ITEMS, Proposal, as_proposal
 from grantpath.scoring import Scorer
-from grantpath.thresholds import Thresholds
 
 _BATCH = 512  # bounds the memory that probabilities take
 
@@ -37,23 +36,23 @@ class Predictor:
         flag_recall: float | None = None,
     ) -> None:
         bundle = model if isinstance(model, Bundle) else Bundle.read(model)
-        self.model_id = bundle.model_id
-        try:
+        self._bundle_id = bundle.model_id
+        with bundle.naming_damage():
             self.taxonomy = bundle.taxonomy
-            self.card: dict[str, Any] = {"model": self.model_id} | bundle.json(CARD)
-            thresholds = Thresholds(**bundle.json("calibration.json"))
+            self.card: dict[str, Any] = bundle.json(CARD)
+            self._thresholds = read_thresholds(bundle)
             self._scorer = Scorer(bundle, device, threads)
-        except KeyError as error:
-            raise BundleError(f"{bundle.name} is damaged: it lacks {error}") from None
         self.device = self._scorer.runtime.device
-        self.flag_level = thresholds.flag_level
+        self.fallback_reason = self._scorer.runtime.fallback_reason
+        self.flag_level = self._thresholds.flag_level
         self._explainer = Explainer(self._scorer, bundle.files.get(BASIS))
-        self._use(replace(thresholds, flag=thresholds.flag_for(flag_rate, flag_recall)))
+        self._flag_at(self._thresholds.flag_for(flag_rate, flag_recall))
+        self.examples = self._answerer.experience.examples
         self.predict_many([{"title": name} for name in self.taxonomy.names[:2]])
 
     def predict(self, proposal: Proposal | Mapping[str, Any]) -> Answer:
         """Raises InputError if the proposal cannot be used."""
-        return self._answer([self.check(proposal)], {})[0]
+        return self._answer([self._query(proposal)], {})[0]
 
     def predict_many(
         self, proposals: Iterable[Proposal | Mapping[str, Any]], timings: dict[str, float] | None = None
@@ -62,11 +61,11 @@ class Predictor:
         results: list[Any] = []
         for proposal in proposals:
             try:
-                results.append(self.check(proposal))
+                results.append(self._query(proposal))
             except InputError as error:
                 named = proposal.get("id") if isinstance(proposal, Mapping) else getattr(proposal, "id", None)
                 results.append(failure(named, error))
-        usable = [row for row, result in enumerate(results) if isinstance(result, Proposal)]
+        usable = [row for row, result in enumerate(results) if isinstance(result, Query)]
         timings = {} if timings is None else timings
         timings.update(features=0, model=0, decode=0)
         for start in range(0, len(usable), _BATCH):
@@ -79,46 +78,64 @@ class Predictor:
 
     def check(self, proposal: Proposal | Mapping[str, Any]) -> Proposal:
         """Validate without predicting; raises InputError."""
-        proposal = proposal if isinstance(proposal, Proposal) else as_proposal(proposal)
-        if proposal.within:
-            self._within(proposal)
-        return proposal
+        return self._query(proposal).proposal
 
     def with_flag_threshold(self, threshold: float) -> Self:
         """A cheap copy that flags at this interdisciplinary_probability and above."""
         other = copy.copy(self)
-        other._use(replace(self._answerer.thresholds, flag=threshold))
+        other._flag_at(threshold)
         return other
 
     def warm_explanations(self) -> None:
         """Load jieba's dictionary now, and not during the first `explain`."""
-        self._explainer(("研究 research", "", "", ""), [0])
+        self._explainer.terms("研究 research")
 
-    def _use(self, thresholds: Thresholds) -> None:
+    def _flag_at(self, threshold: float) -> None:
+        is_moved = threshold != self._thresholds.flag
+        self.model_id = f"{self._bundle_id}+flag{threshold:.4g}" if is_moved else self._bundle_id
+        thresholds = self._thresholds.model_copy(update={"flag": threshold})
         self._answerer = Answerer(self._scorer.slots, thresholds, self.model_id)
-        self.dev_ir_rate = thresholds.flag_rate_on_dev(thresholds.flag)
-        in_use = {"threshold": thresholds.flag, "flag_rate_on_dev": self.dev_ir_rate}
-        self.card = self.card | {"operating_point": in_use}
+        self.dev_ir_rate = thresholds.flag_rate_on_dev(threshold)
+        in_use = {"threshold": threshold, "flag_rate_on_dev": self.dev_ir_rate}
+        self.card = self.card | {"model": self.model_id, "operating_point": in_use}
 
-    def _within(self, proposal: Proposal) -> list[int]:
-        nodes = []
-        for position, code in enumerate(self.taxonomy.split(*proposal.within), 1):
-            if (node := self.taxonomy.find(code)) is None:
+    def _query(self, given: Proposal | Mapping[str, Any]) -> Query:
+        proposal = given if isinstance(given, Proposal) else as_proposal(given)
+        declared = self._codes(proposal.declared_codes, "declared_codes")
+        within = []
+        for position, code in enumerate(self._codes(proposal.within, "within"), 1):
+            if code not in self.taxonomy.index:
                 # What is not a code could be any text, so it is named by its place.
                 shown = code if re.fullmatch(r"[A-Za-z]{0,3}[\d.]{1,12}", code) else f"item {position}"
                 raise InputError(f"within: {shown} is not a code of this model's taxonomy", "within")
-            nodes.append(node)
-        return nodes
+            within.append(self.taxonomy.index[code])
+        return Query(proposal, clean_fields(proposal.texts), declared, within)
 
-    def _answer(self, proposals: list[Proposal], timings: dict[str, float]) -> list[Answer]:
-        texts = [proposal.texts for proposal in proposals]
+    def _codes(self, typed: list[str], field: str) -> list[str]:
+        if not typed:
+            return []
+        if (
+            sum(map(len, typed)) > MAX_FIELD_CHARACTERS
+            or len(codes := self.taxonomy.split(*typed)) > MAX_LIST_ITEMS
+        ):
+            raise InputError(
+                f"{field}: at most {MAX_LIST_ITEMS} codes, in {MAX_FIELD_CHARACTERS} characters", field
+            )
+        return codes
+
+    def _answer(self, queries: list[Query], timings: dict[str, float]) -> list[Answer]:
+        texts = [query.texts for query in queries]
         scores = self._scorer(texts, timings)
         started = perf_counter()
-        answers = self._answerer(proposals, [self._within(proposal) for proposal in proposals], scores)
-        for proposal, own_texts, answer in zip(proposals, texts, answers, strict=True):
-            if proposal.explain and (paths := answer["paths"]):
+        explained = {
+            row: scores.slots[row].copy() for row, query in enumerate(queries) if query.proposal.explain
+        }
+        answers = self._answerer(queries, scores)
+        for row, slots in explained.items():
+            if paths := answers[row]["paths"]:
                 ends = [self.taxonomy.index[path["code"]] for path in paths]
-                for path, evidence in zip(paths, self._explainer(own_texts, ends), strict=True):
+                found = self._explainer(queries[row].proposal.texts, texts[row], ends, slots)
+                for path, evidence in zip(paths, found, strict=True):
                     path["evidence"] = evidence
         timings["decode"] = perf_counter() - started
         return answers

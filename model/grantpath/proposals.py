@@ -15,12 +15,12 @@ MAX_ITEM_CHARACTERS = 250
 MAX_TOP_K = 50
 KEYWORD_JOINER = "; "
 
-_SEPARATORS = re.compile(r"[;；,，、|\r\n\t]+")
+_ITEM = re.compile(r"(?:&#?\w++;|[^;；,，、|\r\n\t])++")  # the semicolon of &#22521; separates nothing
 
 
 def split_items(typed: str) -> list[str]:
     """Cut a list at the separators that people type."""
-    return [item for part in _SEPARATORS.split(typed) if (item := part.strip())]
+    return [item for part in _ITEM.findall(typed) if (item := part.strip())]
 
 
 def split_codes(typed: str) -> list[str]:

@@ -38,13 +38,15 @@ class Runtime:
             raise InputError(f"device must be auto, cpu or cuda, not {device}", "device")
         self._threads = threads
         self.device, self.is_quantized = "cuda", False
+        self.fallback_reason: str | None = None  # why `auto` chose the CPU
         if device != "cpu":
             try:
                 self._session = self._on_cuda(bundle.files[GRAPH], sample)
                 return
-            except DeviceError:
+            except DeviceError as error:
                 if device == "cuda":
                     raise
+                self.fallback_reason = str(error)
         self.device, self.is_quantized = "cpu", CPU_GRAPH in bundle.files
         try:
             self._session = self._open(bundle.files[CPU_GRAPH if self.is_quantized else GRAPH], [], sample)

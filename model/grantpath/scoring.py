@@ -22,7 +22,7 @@ class Scores(NamedTuple):
     slots: NDArray[np.float32]  # [proposals, slots]
     flags: NDArray[np.float32]
     familiarity: NDArray[np.float64]
-    known_ngrams: NDArray[np.int64]
+    known_tokens: NDArray[np.float64]  # about how many Chinese characters or English words the model knows
 
 
 def like_lengths(
@@ -58,7 +58,7 @@ class Scorer:
             np.empty((count, len(self.slots)), np.float32),
             np.empty(count, np.float32),
             np.empty(count),
-            np.empty(count, np.int64),
+            np.empty(count),
         )
         started, in_model = perf_counter(), 0.0
         # int8 scales come from all of a run's activations, so there each proposal runs alone, unpadded.
@@ -70,7 +70,8 @@ class Scorer:
             before = perf_counter()
             scores.slots[rows], scores.flags[rows] = self.runtime(tokens)
             in_model += perf_counter() - before
-            scores.familiarity[rows], scores.known_ngrams[rows] = bags.familiarity, bags.sizes
+            scores.familiarity[rows] = bags.familiarity
+            scores.known_tokens[rows] = bags.sizes / 2.6
         if timings is not None:
             timings.update(features=perf_counter() - started - in_model, model=in_model)
         return scores

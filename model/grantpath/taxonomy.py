@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grantpath.codes import CodeParser
 from grantpath.errors import InputError, listed
@@ -46,6 +47,15 @@ class Taxonomy:
     def first_branching_level(self) -> int:
         """The default "top level" of the interdisciplinary flag."""
         return next((k for k, part in enumerate(self.level_slices, 1) if part.stop - part.start > 1), 1)
+
+    @cached_property
+    def subtrees(self) -> list[NDArray[np.int64]]:
+        """For each node, itself and all below it."""
+        below: list[list[int]] = [[] for _ in self.paths]
+        for node, path in enumerate(self.paths):
+            for ancestor in path:
+                below[ancestor].append(node)
+        return [np.array(nodes) for nodes in below]
 
     @cached_property
     def _parser(self) -> CodeParser:

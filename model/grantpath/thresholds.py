@@ -1,18 +1,17 @@
 """The cut-offs that training chose on dev: a bundle's calibration.json."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from grantpath.errors import InputError
 
 NEVER = 2.0  # no probability reaches it
-# About six Chinese characters or four English words. Less than that is never enough to be sure of.
-FEW_NGRAMS = 13
+FEWEST_FOR_RECALL = 10  # real interdisciplinary dev rows
 
 
-@dataclass(frozen=True)
-class Thresholds:
+class Thresholds(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
     flag_level: int
     can_stop: list[bool]  # for each level, whether a path may end at one of its inner nodes
     flag: float
@@ -21,22 +20,28 @@ class Thresholds:
     disagree: float  # a declared code below this probability disagrees
     unusual: float  # text less familiar than this is low_confidence
     unfamiliar: float  # text less familiar than this gets no paths
-    # Evenly spaced quantiles of the flag's probability on dev: all rows, and the interdisciplinary ones.
+    # Evenly spaced quantiles of the flag's probability on dev: on all rows, and on the truly
+    # interdisciplinary ones if there were enough.
     flag_quantiles: list[float]
     interdisciplinary_quantiles: list[float]
+    examples: list[int]  # for each node, the training paths that end there
 
     def flag_for(self, rate: float | None, recall: float | None) -> float:
-        """The flag's threshold at the operating point asked for; by default, that of its best F1."""
+        """The flag's threshold at the operating point asked for; by default, the one chosen on dev."""
         if rate is not None and recall is not None:
             raise InputError("ask for a flag rate or a flag recall, not both")
-        share, quantiles = (
-            (rate, self.flag_quantiles) if recall is None else (recall, self.interdisciplinary_quantiles)
-        )
+        share = rate if recall is None else recall
         if share is None:
             return self.flag
         if not 0 <= share <= 1:
             raise InputError("a flag rate or recall is a share between 0 and 1")
-        if share == 0 or not quantiles:
+        quantiles = self.flag_quantiles if recall is None else self.interdisciplinary_quantiles
+        if not quantiles:
+            raise InputError(
+                "this model's flag recall was never measured, as its dev set had fewer than "
+                f"{FEWEST_FOR_RECALL} interdisciplinary proposals: use --flag-rate (flag_rate in Python)"
+            )
+        if share == 0:
             return NEVER
         return 0.0 if share == 1 else float(np.quantile(quantiles, 1 - share))
 

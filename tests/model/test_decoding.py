@@ -1,12 +1,13 @@
 """The calibration layer and the decoder keep the contract on any tree and any logits."""
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from grantpath import Proposal
-from grantpath.answering import Answerer
+from grantpath.answering import Answerer, Query
 from grantpath.decoding import possible_endings
 from grantpath.network.calibration import Calibration
 from grantpath.scoring import Scores
@@ -19,7 +20,9 @@ from trees import QUICK, forests
 PROPOSAL = Proposal(title="x")
 
 
-def answer(taxonomy, probabilities, flag=0.0, within=(), can_stop=None, level=None, proposal=PROPOSAL):
+def answer(
+    taxonomy, probabilities, flag=0.0, within=(), can_stop=None, level=None, declared=(), examples=None
+):
     thresholds = Thresholds(
         flag_level=level or taxonomy.first_branching_level,
         can_stop=can_stop or [False] * taxonomy.depth,
@@ -31,9 +34,11 @@ def answer(taxonomy, probabilities, flag=0.0, within=(), can_stop=None, level=No
         unfamiliar=0.1,
         flag_quantiles=[],
         interdisciplinary_quantiles=[],
+        examples=examples or (20 * taxonomy.is_leaf).tolist(),
     )
     scores = Scores(np.array([probabilities], np.float32), np.float32([flag]), np.ones(1), np.array([99]))
-    return Answerer(Slots(taxonomy), thresholds, "test")([proposal], [list(within)], scores)[0]
+    query = Query(PROPOSAL, PROPOSAL.texts, list(declared), list(within))
+    return Answerer(Slots(taxonomy), thresholds, "test")([query], scores)[0]
 
 
 @QUICK
@@ -52,10 +57,12 @@ def test_every_answer_keeps_the_contract(nodes, seed, restricted, data):
     found = answer(taxonomy, probabilities[0].numpy(), flag.item(), within, can_stop, level)
 
     ends = [taxonomy.index[path["code"]] for path in found["paths"]]
-    assert ends and ends == taxonomy.deepest(ends)
+    assert ends == taxonomy.deepest(ends)
+    assert ends or found["review_reasons"] == ["unfamiliar_text"]
+    assert all(path["levels"][:level][-1]["probability"] >= 0.05 for path in found["paths"])
+    assert all(path["probability"] >= 0.05 for path in found["paths"][1:])
     assert found["interdisciplinary"] == (len(taxonomy.disciplines(ends, level)) > 1)
-    if abs(found["interdisciplinary_probability"] - 0.5) > 1e-3:
-        assert found["interdisciplinary"] == (found["interdisciplinary_probability"] > 0.5)
+    assert not found["interdisciplinary"] or found["interdisciplinary_probability"] >= 0.5
     for paths in (found["paths"], found["alternatives"]):
         chances = [path["probability"] for path in paths]
         assert chances == sorted(chances, reverse=True)
@@ -94,15 +101,53 @@ def test_within_gives_conditional_probabilities_and_ends_the_flag():
     assert (found["interdisciplinary"], found["interdisciplinary_probability"]) == (False, 0)
 
 
-def test_declared_codes_get_verdicts_that_ignore_within():
-    proposal = Proposal(title="x", declared_codes=["B", "A1", "A3", "Z9"])
-    found = answer(TREE, SPLIT_VOTE, within=[0], proposal=proposal)
-    assert [
-        (check["verdict"], check["probability"], check["parts_at_level"]) for check in found["declared"]
-    ] == [
-        ("agrees", 0.38, None),
-        ("plausible", 0.22, 1),
-        ("disagrees", 0.02, 1),
-        ("unknown_code", None, None),
-    ]
-    assert "declared_code_disagrees" in found["review_reasons"]
+def test_the_flag_forces_in_no_path_on_next_to_no_evidence():
+    found = answer(TREE, [0.9, 0.02, 0.9, 0, 0, 0.02, 0, 0], flag=0.7, declared=["B1"])
+    assert (codes(found["paths"]), found["interdisciplinary"]) == (["A1"], False)
+    assert found["declared"][0]["verdict"] == "disagrees"
+
+
+@pytest.mark.parametrize(
+    ("inside", "reasons"), [(0.01, ["outside_scope"]), (0.2, ["low_confidence"]), (0.6, [])]
+)
+def test_within_says_how_likely_the_text_is_to_lie_inside(inside, reasons):
+    found = answer(TREE, [0.3, inside, 0.3, 0, 0, inside, 0, 0], within=[1])
+    assert (found["within_probability"], found["review_reasons"]) == (inside, reasons)
+
+
+@pytest.mark.parametrize(
+    ("code", "check", "reasons"),
+    [
+        ("B", ("agrees", 0.38, None), []),
+        ("A1", ("plausible", 0.22, 1), []),
+        ("A3", ("disagrees", 0.02, 1), ["declared_code_disagrees"]),
+        ("Z9", ("unknown_code", None, None), ["unknown_code"]),
+    ],
+)
+def test_declared_codes_get_verdicts_that_ignore_within(code, check, reasons):
+    found = answer(TREE, SPLIT_VOTE, within=[0], declared=[code])
+    [own] = found["declared"]
+    assert (own["verdict"], own["probability"], own["parts_at_level"]) == check
+    assert found["review_reasons"] == ["low_confidence", *reasons]
+
+
+SURE_OF_A1 = [0.99, 0.0001, 0.98, 0.004, 0.002, 0.0001, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("code", "examples", "verdict"),
+    [
+        ("A2", [0, 0, 20, 0, 20, 20], "cannot_judge"),
+        ("A2", [0, 0, 20, 3, 20, 20], "cannot_judge"),
+        ("A2", [0, 0, 20, 20, 20, 20], "disagrees"),
+        ("B1", [0, 20, 20, 20, 20, 3], "disagrees"),  # its whole discipline is known, and improbable
+    ],
+)
+def test_a_code_is_only_disputed_if_the_model_has_seen_enough_of_it(code, examples, verdict):
+    found = answer(TREE, SURE_OF_A1, declared=[code], examples=examples)
+    assert (found["declared"][0]["verdict"], found["needs_review"]) == (verdict, True)
+
+
+def test_a_second_code_is_no_rival_of_the_first():
+    found = answer(TREE, SURE_OF_A1, declared=["A1", "A2", "B1"])
+    assert [check["verdict"] for check in found["declared"]] == ["agrees", "plausible", "disagrees"]

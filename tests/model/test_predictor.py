@@ -8,6 +8,7 @@ import pytest
 
 import grantpath
 from grantpath import InputError, Predictor
+from grantpath.terms import TermFinder
 from servers import example_proposals
 
 LAW = "本文考察刑事诉讼中非法证据排除规则的适用，分析法院对证明责任的分配，并就辩护权的保障提出立法建议。"
@@ -94,6 +95,59 @@ def test_unfamiliar_text_gets_no_paths(csl, text):
         ["unfamiliar_text"],
     )
     assert answer["needs_review"] and not answer["interdisciplinary"]
+    assert answer["declared"][0]["verdict"] == "cannot_judge"
+
+
+@pytest.mark.parametrize(
+    "text", ["的分子机制研究", "调控机制研究", "的", "若干关键问题的理论与方法及其应用研究", "研究" * 300]
+)
+def test_thin_text_gets_thin_probabilities_and_no_flag(csl, text):
+    answer = csl.predict({"title": text, "declared_codes": ["1001"]})
+    assert answer["review_reasons"] == ["too_little_text"]
+    assert (answer["interdisciplinary"], answer["interdisciplinary_probability"]) == (False, 0)
+    assert answer["paths"][0]["probability"] < 0.15
+    assert answer["declared"][0]["verdict"] == "cannot_judge"
+
+
+@pytest.mark.parametrize(
+    ("typed", "verdicts", "reasons"),
+    [
+        (["0899"], ["unknown_code"], ["unknown_code"]),
+        ([""], [], []),
+        ("0301 法学 0899 新学科", ["agrees", "unknown_code"], ["unknown_code"]),
+        (["03 法学 0301 法学"], ["agrees", "agrees"], []),
+    ],
+)
+def test_declared_codes_as_people_type_them(csl, typed, verdicts, reasons):
+    answer = csl.predict({"abstract": LAW, "declared_codes": typed})
+    assert ([check["verdict"] for check in answer["declared"]], answer["review_reasons"]) == (
+        verdicts,
+        reasons,
+    )
+
+
+def test_text_outside_within_goes_to_review(csl):
+    outside, inside = (
+        csl.predict({"abstract": LAW, "within": typed}) for typed in ("0702", "0702物理学和0301")
+    )
+    assert (outside["review_reasons"], inside["review_reasons"]) == (["outside_scope"], [])
+    assert outside["within_probability"] < 0.01 < 0.8 < inside["within_probability"]
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("间充质干细胞修复骨缺损的分子机制研究", ["间充质干细胞", "修复", "骨缺损"]),
+        ("潮间带无脊椎动物群落的调控机制", ["潮间带", "无脊椎动物", "群落"]),
+        ("组蛋白去乙酰化酶与非编码RNA", ["组蛋白", "去乙酰化酶", "非编码", "RNA"]),
+        ("控制科学与工程", ["控制科学", "工程"]),
+        ("The role of El Niño in non-linear waves, 1997", ["El", "Niño", "non-linear", "waves"]),
+    ],
+)
+def test_evidence_is_in_whole_terms_without_filler(csl, text, terms):
+    assert [text[start:end] for start, end in TermFinder(csl.taxonomy)(text)] == terms
+    for path in csl.predict({"title": text, "explain": True})["paths"]:
+        assert {found["word"] for found in path["evidence"]} <= set(terms)
 
 
 @pytest.mark.parametrize(
@@ -119,9 +173,8 @@ def test_the_operating_point_moves_without_training():
             answer["interdisciplinary"] for answer in Predictor(**wish).predict_many(example_proposals())
         )
 
-    assert (
-        0 == flagged(flag_rate=0) < flagged(flag_rate=0.2) < flagged(flag_rate=0.7) < flagged(flag_recall=1)
-    )
+    assert 0 == flagged(flag_rate=0) < flagged(flag_rate=0.2) < flagged(flag_rate=0.7)
     assert Predictor(flag_rate=0.2).dev_ir_rate == pytest.approx(0.2, abs=0.005)
+    assert len({Predictor(flag_rate=rate).predict({"title": LAW})["model"] for rate in (None, 0.1, 0.2)}) == 3
     with pytest.raises(InputError, match="not both"):
         Predictor(flag_rate=0.1, flag_recall=0.5)

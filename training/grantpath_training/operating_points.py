@@ -1,13 +1,12 @@
 """Chooses every threshold on dev, from the exported graph's own probabilities."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
-from grantpath.decoding import Decoder
+from grantpath.decoding import PathChooser
 from grantpath.scoring import Scores
-from grantpath.thresholds import FEW_NGRAMS, NEVER, Thresholds
+from grantpath.text_quality import assess
+from grantpath.thresholds import FEWEST_FOR_RECALL, NEVER, Thresholds
 from grantpath_training.mixtures import Tuning
 
 PASSED_ACCURACY = 0.9
@@ -16,7 +15,9 @@ _FURTHER_PATHS = (NEVER, 0.6, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
 _QUANTILES = np.linspace(0, 1, 501)
 
 
-def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> Thresholds:
+def choose_thresholds(
+    tuning: Tuning, scores: Scores, can_stop: list[bool], examples: list[int]
+) -> Thresholds:
     corpus, dev, whole = tuning.corpus, slice(tuning.dev_rows), slice(tuning.whole_rows)
     flags, truth = scores.flags[whole].astype(np.float64), corpus.flags[whole]
     flag = best_f1_threshold(flags, truth, tuning.weights[whole])
@@ -36,27 +37,32 @@ def choose_thresholds(tuning: Tuning, scores: Scores, can_stop: list[bool]) -> T
         unusual=min(rare, 0.7 * usual),
         unfamiliar=min(0.5 * rare, 0.3 * usual),
         flag_quantiles=np.quantile(flags[dev], _QUANTILES).tolist(),
-        interdisciplinary_quantiles=np.quantile(flags[truth], _QUANTILES).tolist() if truth.any() else [],
+        interdisciplinary_quantiles=np.quantile(flags[truth], _QUANTILES).tolist()
+        if truth[dev].sum() >= FEWEST_FOR_RECALL
+        else [],
+        examples=examples,
     )
-    nodes, endings = Decoder(corpus.slots, thresholds).split(scores.slots)
+    nodes, endings = PathChooser(corpus.slots, thresholds).split(scores.slots)
     right = np.array([first in ends for first, ends in zip(endings.argmax(1), corpus.ends, strict=True)])
-    may_pass = (
-        tuning.is_real & (scores.familiarity >= thresholds.unusual) & (scores.known_ngrams >= FEW_NGRAMS)
+    may_pass = tuning.is_real & [quality.is_sound for quality in assess(corpus.texts, scores, thresholds)]
+    thresholds = thresholds.model_copy(
+        update={"review": review_threshold(endings.max(1)[may_pass], right[may_pass])}
     )
-    thresholds = replace(thresholds, review=review_threshold(endings.max(1)[may_pass], right[may_pass]))
 
     label_set = corpus.slots.taxonomy.label_set
     true_sets = [label_set(ends) for ends in corpus.ends[dev]]
 
     def f1(candidate: Thresholds) -> float:
-        paths = Decoder(corpus.slots, candidate).paths(nodes[dev], endings[dev], scores.flags[dev])
+        paths = PathChooser(corpus.slots, candidate).paths(nodes[dev], endings[dev], scores.flags[dev])
         sets = list(zip(map(label_set, paths), true_sets, strict=True))
         return 2 * sum(len(found & true) for found, true in sets) / sum(len(a) + len(b) for a, b in sets)
 
     for level in reversed(range(len(can_stop))):
         now = thresholds.further_paths
         options = [[*now[:level], at, *now[level + 1 :]] for at in _FURTHER_PATHS]  # the strictest wins ties
-        thresholds = max((replace(thresholds, further_paths=option) for option in options), key=f1)
+        thresholds = max(
+            (thresholds.model_copy(update={"further_paths": option}) for option in options), key=f1
+        )
     return thresholds
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import torch
 
 from grantpath import Predictor
 from grantpath.bundle import CARD, CPU_GRAPH, GRAPH, Bundle, as_json, check_destination, taxonomy_files
+from grantpath.cleaning import clean_fields
 from grantpath.decoding import possible_endings
 from grantpath.errors import InputError
 from grantpath.features.lexicon import Lexicon
@@ -50,7 +50,10 @@ def train(
     slots, read_as = Slots(taxonomy), _read_fields_as(labelled, settings)
     corpus, dev_corpus = (
         Corpus(
-            slots, flag_level, [regroup(proposal.texts, read_as) for proposal in part.proposals], part.ends
+            slots,
+            flag_level,
+            [regroup(clean_fields(proposal.texts), read_as) for proposal in part.proposals],
+            part.ends,
         )
         for part in (labelled, dev)
     )
@@ -90,7 +93,8 @@ def train(
     if settings.recipe == "pretrained" and settings.int8:
         files[CPU_GRAPH] = quantize(files[GRAPH])
     scores = Scorer(Bundle(out.name, files), "auto", None)(tuning.corpus.texts)
-    files["calibration.json"] = as_json(asdict(choose_thresholds(tuning, scores, can_stop)))
+    examples = corpus.slot_counts[slots.endings].astype(int).tolist()
+    files["calibration.json"] = as_json(choose_thresholds(tuning, scores, can_stop, examples).model_dump())
 
     predictor = Predictor(Bundle(out.name, files | {CARD: b"{}"}))
     bundle = Bundle(

@@ -10,9 +10,10 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from grantpath.errors import InputError
 from grantpath.features.lexicon import Lexicon
-from grantpath.features.words import Segmenter, WordFeaturizer, normal_form
+from grantpath.features.words import WordFeaturizer
 from grantpath.network.word_encoder import WordEncoder
 from grantpath.proposals import FIELDS
+from grantpath.segmenting import Segmenter, normal_form
 from grantpath_training.corpus import Corpus, label_texts
 from grantpath_training.recipes.filling import Filling
 from grantpath_training.settings import Settings
