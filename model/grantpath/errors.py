@@ -6,7 +6,7 @@ class GrantpathError(Exception):
 
 
 class InputError(GrantpathError):
-    """A proposal, file or setting cannot be used."""
+    """A proposal, file or setting cannot be used. A message from `messages.say` gives it a stable code."""
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)

@@ -6,15 +6,18 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from grantpath.errors import InputError
+from grantpath.messages import Message, Parameter, as_message
 
 
 class Problem(TypedDict):
-    """An RFC 9457 problem object."""
+    """An RFC 9457 problem object. Its code and params are stable; the wording of its detail is not."""
 
     type: str
     title: str
     status: int
     detail: str
+    code: str
+    params: dict[str, Parameter]
     field: NotRequired[str]
 
 
@@ -25,11 +28,20 @@ class Failure(TypedDict):
     error: Problem
 
 
+def problem(status: int, title: str, detail: Message, field: str | None = None) -> Problem:
+    found = Problem(
+        type="about:blank", title=title, status=status, detail=detail, code=detail.code, params=detail.params
+    )
+    if field:
+        found["field"] = field
+    return found
+
+
 def failure(proposal_id: object, error: InputError) -> Failure:
-    problem = Problem(type="about:blank", title="Unprocessable Content", status=422, detail=str(error))
-    if error.field:
-        problem["field"] = error.field
-    return Failure(id=usable_id(proposal_id), error=problem)
+    detail = as_message(str(error), "invalid_input")
+    return Failure(
+        id=usable_id(proposal_id), error=problem(422, "Unprocessable Content", detail, error.field)
+    )
 
 
 def usable_id(value: object) -> str | int | None:

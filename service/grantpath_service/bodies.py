@@ -2,13 +2,12 @@
 
 import asyncio
 import json
-from codecs import BOM_UTF8
 from typing import Any
 
-import orjson
 from starlette.requests import Request
 from starlette.types import Scope
 
+from grantpath.messages import say
 from grantpath_service.problems import Refusal, overloaded
 from grantpath_service.settings import MEBIBYTE
 
@@ -45,20 +44,16 @@ class Bodies:
                 raise overloaded()
             if not message.get("more_body") and size <= limit:
                 return b"".join(chunks)
-        raise Refusal("too_large", f"the body is larger than the limit of {limit // MEBIBYTE} MiB")
+        raise Refusal("too_large", say("body_too_large", limit=limit // MEBIBYTE))
 
     def release(self, scope: Scope) -> None:
         self._held -= scope.get("held_bytes", 0)
 
 
 def parse_json(body: bytes) -> Any:
+    """Python's own parser lets NaN and lone surrogates through, so that validation can name their field."""
     try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        pass
-    # The slower parser lets NaN and lone surrogates through, so that validation can name their field.
-    try:
-        return json.loads(body.removeprefix(BOM_UTF8).decode())
+        return json.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         cause = f"is not UTF-8 at byte {error.start}; convert it from GBK or whichever encoding it has"
     except json.JSONDecodeError as error:

@@ -6,13 +6,15 @@ from typing import Literal
 import orjson
 from starlette.responses import Response
 
-from grantpath.problems import Problem
+from grantpath.messages import as_message
+from grantpath.problems import Problem, problem
 
 MEDIA_TYPE = "application/problem+json"
 
 Reason = Literal[
     "invalid_json",
     "unauthorized",
+    "forbidden",
     "not_found",
     "method_not_allowed",
     "stalled",
@@ -28,6 +30,7 @@ Reason = Literal[
 STATUSES: dict[Reason, tuple[int, str]] = {
     "invalid_json": (400, "Bad Request"),
     "unauthorized": (401, "Unauthorized"),
+    "forbidden": (403, "Forbidden"),
     "not_found": (404, "Not Found"),
     "method_not_allowed": (405, "Method Not Allowed"),
     "stalled": (408, "Request Timeout"),
@@ -52,12 +55,12 @@ class Refusal(Exception):
         self.field = field
         self.headers = headers
 
+    def problem(self) -> Problem:
+        """Its code is that of the detail's message, or else the reason."""
+        return problem(*STATUSES[self.reason], as_message(str(self), self.reason), self.field)
+
     def response(self) -> Response:
-        status, title = STATUSES[self.reason]
-        problem = Problem(type="about:blank", title=title, status=status, detail=str(self))
-        if self.field:
-            problem["field"] = self.field
-        return problem_response(problem, self.headers)
+        return problem_response(self.problem(), self.headers)
 
 
 def overloaded() -> Refusal:
