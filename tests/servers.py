@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -40,6 +41,11 @@ def eventually(look, what):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return found
+
+
+def damage(bundle):
+    largest = max(bundle.iterdir(), key=lambda file: file.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-100])
 
 
 def environment(extra=None):
@@ -75,6 +81,13 @@ class Server:
 
         return eventually(logged, f"{name} in the log")
 
+    def wait_until_ready(self):
+        self.url = self.client.base_url = self.wait_for("ready")[0]["url"]
+
+    def connect(self):
+        """One connection of its own, and so one worker."""
+        return closing(HTTPConnection(self.url.removeprefix("http://"), timeout=PATIENCE))
+
     def metric(self, name, **labels):
         """The sum of the samples that have these labels."""
         families = text_string_to_metric_families(self.client.get("/metrics").raise_for_status().text)
@@ -83,20 +96,26 @@ class Server:
 
 
 @contextmanager
-def running_server(*args, env=None, prefix=()):
-    """Yields a Server that is ready. `prefix` is a command to run it under."""
+def starting_server(*args, env=None, prefix=()):
+    """Yields a Server at once. `prefix` is a command to run it under."""
     with tempfile.TemporaryDirectory() as folder, httpx.Client(timeout=PATIENCE, trust_env=False) as client:
         log_file = Path(folder, "log")
         command = [*prefix, GRANTPATH, "serve", *map(str, args)]
         with log_file.open("ab") as log:
             process = subprocess.Popen(command, env=environment(env), stdout=log, stderr=log, cwd=folder)
         try:
-            server = Server(process, log_file, client)
-            server.url = client.base_url = server.wait_for("ready")[0]["url"]
-            yield server
+            yield Server(process, log_file, client)
         finally:
             process.terminate()
             try:
                 process.wait(PATIENCE)
             finally:
                 process.kill()
+
+
+@contextmanager
+def running_server(*args, **options):
+    """Yields a Server that is ready."""
+    with starting_server(*args, **options) as server:
+        server.wait_until_ready()
+        yield server

@@ -1,5 +1,6 @@
 """Puts the routes behind the gate."""
 
+import mimetypes
 from importlib.metadata import version
 from typing import NoReturn
 
@@ -19,6 +20,9 @@ async def _leave_to_gate(request: Request, error: Exception) -> NoReturn:
 
 
 def create_app(service: Service) -> FastAPI:
+    # Windows's registry may call these text/plain, and a browser then leaves /docs blank.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = FastAPIOffline(
         title="Grantpath",
         summary="Routes research proposals through a tree of disciplines.",
@@ -34,8 +38,8 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(Gate, service=service)
     # The gate checks the key; this only puts it in the schema, of a service that has keys.
-    key = [Security(HTTPBearer(auto_error=False))] if service.keys else []
-    refusals = schema.problems("unauthorized") if service.keys else {}
+    key = [Security(HTTPBearer(auto_error=False))] if service.keys.required else []
+    refusals = schema.problems("unauthorized", "forbidden") if service.keys.required else {}
     for router in (routes.api, spreadsheet.router):
         app.include_router(router, dependencies=key, responses=refusals)
     app.include_router(routes.probes)

@@ -6,15 +6,14 @@ from time import perf_counter
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from grantpath import InputError
 from grantpath_service import metrics
+from grantpath_service.key_format import SCOPES, Key
 from grantpath_service.logs import log, stack_trace
 from grantpath_service.problems import Refusal
-from grantpath_service.routes import infer
 from grantpath_service.service import Service
 
 PROBES = ("/healthz", "/readyz")
@@ -22,6 +21,7 @@ PROBES = ("/healthz", "/readyz")
 OPEN_PATHS = {*PROBES, "/"}
 OPEN_FOLDER = "/page/"
 
+_ANYONE = Key()
 _POLLED = {*PROBES, "/metrics"}
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -38,7 +38,7 @@ class Gate:
         request_id = headers.get(b"x-request-id", b"")
         if not _REQUEST_ID.fullmatch(request_id):
             request_id = randbytes(8).hex().encode()
-        is_infer = scope["path"] == "/infer" and scope["method"] == "POST"
+        key = _ANYONE
         status = 0
         fault: dict[str, object] = {}
 
@@ -50,11 +50,9 @@ class Gate:
             await send(message)
 
         try:
-            self._require_key(scope, headers)
-            if is_infer:  # past the router, which costs as much as all the rest of a request's handling
-                await (await infer(Request(scope, receive)))(scope, receive, send_marked)
-            else:
-                await self._app(scope, receive, send_marked)
+            key = scope["api_key"] = self._authenticate(scope, headers)
+            _authorize(key, scope)
+            await self._app(scope, receive, send_marked)
         except Exception as error:
             response, fault = _refuse(error)
             if not status:
@@ -64,7 +62,7 @@ class Gate:
 
         seconds = perf_counter() - started
         # The route's pattern, since the path is the caller's text.
-        route = "/infer" if is_infer else getattr(scope.get("route"), "path", "other")
+        route = getattr(scope.get("route"), "path", "other")
         metrics.count_request(route, status, seconds)
         if "error" in fault or (self._service.settings.access_log and route not in _POLLED):
             log(
@@ -75,16 +73,24 @@ class Gate:
                 route=route,
                 status=status,
                 ms=round(seconds * 1000, 2),
+                **({"key": key.name} if key.name else {}),
                 **fault,
             )
 
-    def _require_key(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
+    def _authenticate(self, scope: Scope, headers: dict[bytes, bytes]) -> Key:
         keys, path = self._service.keys, scope["path"]
-        if keys and not (
-            path in OPEN_PATHS or path.startswith(OPEN_FOLDER) or keys.admit(headers, scope["method"])
-        ):
-            challenge = {"WWW-Authenticate": f'{"Basic" if path == "/docs" else "Bearer"} realm="Grantpath"'}
-            raise Refusal("unauthorized", "send a valid key as `Authorization: Bearer KEY`", None, challenge)
+        if not keys.required or path in OPEN_PATHS or path.startswith(OPEN_FOLDER):
+            return _ANYONE
+        if key := keys.find(headers, scope["method"]):
+            return key
+        challenge = {"WWW-Authenticate": f'{"Basic" if path == "/docs" else "Bearer"} realm="Grantpath"'}
+        raise Refusal("unauthorized", "send a valid key as `Authorization: Bearer KEY`", headers=challenge)
+
+
+def _authorize(key: Key, scope: Scope) -> None:
+    """By what is allowed, so that a new route is closed to limited keys."""
+    if key.scope and (scope["method"], scope["path"]) != SCOPES[key.scope]:
+        raise Refusal("forbidden", f"this key is limited to {' '.join(SCOPES[key.scope])}")
 
 
 def _refuse(error: Exception) -> tuple[Response, dict[str, object]]:

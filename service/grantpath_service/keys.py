@@ -1,44 +1,85 @@
-"""Optional API keys."""
+"""The API keys that are valid now: those of the variable, and those that the file still holds."""
 
-import re
+import os
 from base64 import b64decode
-from hashlib import sha256
-from hmac import compare_digest
+from pathlib import Path
+from typing import NamedTuple
 
 from grantpath.errors import InputError
-from grantpath_service.settings import Settings
+from grantpath_service.key_format import Key, digest, parse_keys
 
-_WELL_FORMED = re.compile(rb"[!-~]{16,}")
+
+class _Reading(NamedTuple):
+    text: str = ""
+    failure: str | None = None
 
 
 class Keys:
-    """The keys of the variable and of the file. It is false when there are none."""
+    """Raises InputError unless all of them are sound."""
 
-    def __init__(self, settings: Settings) -> None:
-        keys = _split(settings.api_keys.encode(errors="replace"))
-        if file := settings.api_keys_file:
-            try:
-                filed = _split(file.read_bytes())
-            except OSError as error:
-                raise InputError(f"the API keys in {file} cannot be read: {error.strerror}") from None
-            if not filed:  # a secret that failed to mount must not open the service
-                raise InputError(f"{file} holds no API key")
-            keys += filed
-        if not all(map(_WELL_FORMED.fullmatch, keys)):
-            raise InputError("an API key must be at least 16 ASCII characters; try `openssl rand -hex 24`")
-        self._digests = [sha256(key).digest() for key in keys]
+    def __init__(self, variable: str, file: Path | None) -> None:
+        # Settled once, so that nothing that happens to the file can open the service.
+        self.required = bool(variable.strip() or file)
+        self._given, faults = parse_keys(variable.split(","))
+        for number, cause in faults.items():
+            raise InputError(f"GRANTPATH_API_KEYS, item {number}: {cause}")
+        if variable.strip() and not self._given:
+            raise InputError("GRANTPATH_API_KEYS holds no API key")
+        self._valid: dict[bytes, Key] = {}
+        self._use([])
+        self._file = file
+        self._in_use = self._last_seen = _Reading()
+        if file:
+            self.reload()
+            if not file.is_file():  # a pipe can be read only once
+                self._file = None
 
-    def __bool__(self) -> bool:
-        return bool(self._digests)
+    def __len__(self) -> int:
+        return len(self._valid)
 
-    def admit(self, headers: dict[bytes, bytes], method: str) -> bool:
-        # Digests have one length, and all are compared, so the time tells nothing about any key.
-        offered = sha256(_offered(headers, method)).digest()
-        return sum(compare_digest(offered, digest) for digest in self._digests) > 0
+    @property
+    def follows_file(self) -> bool:
+        return self._file is not None
+
+    def find(self, headers: dict[bytes, bytes], method: str) -> Key | None:
+        return self._valid.get(digest(_offered(headers, method)))
+
+    def file_changed(self, *, settled: bool) -> bool:
+        """A change has settled once two looks in a row agree, which passes over a half-written file."""
+        previous, self._last_seen = self._last_seen, _read(self._file)
+        return self._last_seen != self._in_use and (self._last_seen == previous or not settled)
+
+    def reload(self) -> None:
+        """A faulty file raises InputError. It admits no new key, but what it no longer holds is revoked."""
+        self._in_use = self._last_seen = reading = _read(self._file)
+        filed, faults = parse_keys(reading.text.splitlines())
+        if filed and not faults:
+            self._use(filed)
+            return
+        self._use([(secret, key) for secret, key in filed if self._narrows(secret, key)])
+        for number, cause in faults.items():
+            raise InputError(f"{self._file}, line {number}: {cause}")
+        raise InputError(reading.failure or f"{self._file} holds no API key")
+
+    def _narrows(self, secret: bytes, key: Key) -> bool:
+        return secret in self._valid and self._valid[secret].scope in (None, key.scope)
+
+    def _use(self, filed: list[tuple[bytes, Key]]) -> None:
+        # Of a key that is written twice, the limited one comes last and stands.
+        self._valid = dict(sorted(self._given + filed, key=lambda entry: entry[1].scope is not None))
 
 
-def _split(text: bytes) -> list[bytes]:
-    return text.replace(b",", b" ").split()
+def _read(file: Path | None) -> _Reading:
+    if not file:
+        return _Reading()
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as opened:
+            # A container that mounts the one file goes on seeing it after an editor has replaced it.
+            if file.is_file() and not os.fstat(opened.fileno()).st_nlink:
+                return _Reading(failure=f"{file} was replaced outside the container: restart the container")
+            return _Reading(opened.read())
+    except OSError as error:
+        return _Reading(failure=f"the API keys in {file} cannot be read: {error.strerror}")
 
 
 def _offered(headers: dict[bytes, bytes], method: str) -> bytes:

@@ -10,7 +10,7 @@ from grantpath.answers import Answer
 from grantpath_service import metrics, schema
 from grantpath_service.bodies import parse_json
 from grantpath_service.problems import Refusal, problem_response
-from grantpath_service.service import service_of
+from grantpath_service.service import key_of, service_of
 from grantpath_service.settings import MAX_BATCH_PROPOSALS, MAX_BODY_BYTES
 
 api = APIRouter()
@@ -37,7 +37,10 @@ async def _read_object(request: Request, *, bulk: bool) -> dict[str, Any]:
 )
 async def infer(request: Request) -> Response:
     """Route one proposal."""
-    [result] = await service_of(request).predict(request, [await _read_object(request, bulk=False)])
+    proposal = await _read_object(request, bulk=False)
+    if key_of(request).scope and proposal.get("similar") not in (None, 0):
+        raise Refusal("forbidden", "similar: this key does not open the archive of past proposals", "similar")
+    [result] = await service_of(request).predict(request, [proposal])
     return json_response(result) if "paths" in result else problem_response(result["error"])
 
 

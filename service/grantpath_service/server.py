@@ -21,6 +21,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from grantpath.errors import GrantpathError, InputError
+from grantpath_service import signals
 from grantpath_service.logs import log
 from grantpath_service.settings import Settings
 
@@ -29,6 +30,9 @@ RESTART_PAUSE_SECONDS = 1
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Raises GrantpathError if it cannot start."""
+    signals.hold_reloads()
+    if settings.workers > 1 and sys.platform == "win32":
+        raise InputError("Windows cannot share a port between workers: use --workers 1")
     # Read on import: NumPy would start a thread for each core of the host.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _allow_more_connections()
@@ -79,17 +83,10 @@ def _announce(settings: Settings, loaded: dict[str, str]) -> None:
     log("ready", "info", url=url, workers=settings.workers, **loaded)
 
 
-def _on_signals(*, stop: Callable[[], object], reload: Callable[[], object] = lambda: None) -> None:
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop())
-    if sys.platform != "win32":
-        signal.signal(signal.SIGHUP, lambda *_: reload())
-
-
 def _work(
     settings: Settings, listener: socket.socket | None, on_ready: Callable[[dict[str, str]], None]
 ) -> None:
-    _on_signals(stop=sys.exit)  # for the time before and after uvicorn handles them
+    signals.on_stop(sys.exit)  # for the time before and after uvicorn handles them
     from grantpath_service.worker import work  # late: a supervisor needs neither the model nor the app
 
     work(settings, lambda: listener or _listen(settings, shared=True), on_ready)
@@ -113,7 +110,6 @@ class _Worker:
         spawn = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
         self._report, sender = spawn.Pipe(duplex=False)
         self.process = spawn.Process(target=_work_supervised, args=(settings, listener, sender))
-        self._ready = False
         with sender:
             self.process.start()
 
@@ -124,38 +120,42 @@ class _Worker:
             report = "a worker ended while it was starting"
         if isinstance(report, str):
             raise GrantpathError(report)
-        self._ready = True
         return report
 
     def reload(self) -> None:
-        if self._ready and self.process.pid and self.process.is_alive():
+        if self.process.pid and self.process.is_alive():
             os.kill(self.process.pid, signal.SIGHUP)
 
 
 def _supervise(settings: Settings, listener: socket.socket | None) -> None:
     workers: list[_Worker] = []
 
-    def reload() -> None:
-        for worker in workers:
-            worker.reload()
-
-    _on_signals(stop=sys.exit, reload=reload)
+    signals.on_stop(sys.exit)
     with tempfile.TemporaryDirectory(prefix="grantpath-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder  # each worker's counters, which any of them adds up
         try:
             workers.extend(_Worker(settings, listener) for _ in range(settings.workers))
+            _pass_reloads_on(workers)
             reports = [worker.wait_until_ready() for worker in workers]
             _announce(settings, reports[0])
             while True:
                 _replace_ended(workers, settings, listener)
         finally:
-            _on_signals(stop=lambda: None)
+            signals.on_stop(lambda: None)
             if listener:
                 listener.close()
             for worker in workers:
                 worker.process.terminate()
             for worker in workers:
                 worker.process.join()
+
+
+def _pass_reloads_on(workers: list[_Worker]) -> None:
+    def reload() -> None:
+        for worker in workers:
+            worker.reload()
+
+    signals.on_reload(reload)
 
 
 def _replace_ended(workers: list[_Worker], settings: Settings, listener: socket.socket | None) -> None:
@@ -169,7 +169,9 @@ def _replace_ended(workers: list[_Worker], settings: Settings, listener: socket.
     mark_process_dead(ended.pid)  # type: ignore[no-untyped-call]
     log("worker_ended", "error", worker=ended.pid, exit_code=ended.exitcode)
     time.sleep(RESTART_PAUSE_SECONDS)
+    signals.hold_reloads()  # the new worker holds them too, until it can act on them
     workers[place] = _Worker(settings, listener)
+    _pass_reloads_on(workers)
     try:
         log("worker_replaced", "info", **workers[place].wait_until_ready())
     except GrantpathError as error:

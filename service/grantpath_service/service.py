@@ -6,13 +6,13 @@ from typing import Any
 
 from starlette.requests import Request
 
-from grantpath import GrantpathError, Predictor
+from grantpath import Predictor
 from grantpath.runtime import usable_cores
 from grantpath_service import metrics
 from grantpath_service.batching import Batcher, Result
 from grantpath_service.bodies import Bodies
+from grantpath_service.key_format import Key
 from grantpath_service.keys import Keys
-from grantpath_service.logs import log, stack_trace
 from grantpath_service.problems import Refusal
 from grantpath_service.settings import Settings
 
@@ -22,7 +22,8 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.keys, self.predictor = self._load()
+        self.keys = Keys(settings.api_keys, settings.api_keys_file)
+        self.predictor = self._load_model()
         self.bodies = Bodies()
         self.batcher = Batcher(settings.max_queue)
         self.draining = False
@@ -47,34 +48,33 @@ class Service:
         finally:
             left.cancel()
 
-    async def reload(self) -> None:
-        """Swap in the bundle and the keys that are on disk now, if both are sound."""
-        try:
-            keys, predictor = await asyncio.to_thread(self._load)
-        except Exception as error:
-            cause = str(error) if isinstance(error, GrantpathError) else stack_trace(error)
-            metrics.RELOADS.labels("refused").inc()
-            log("reload_refused", "error", error=cause, model=self.predictor.model_id)
-            return
-        metrics.show_model(predictor, replaced=self.predictor)
-        self.keys, self.predictor = keys, predictor
-        metrics.RELOADS.labels("loaded").inc()
-        log("reloaded", model=predictor.model_id, device=predictor.device)
+    def loaded(self) -> dict[str, str]:
+        """What the log says of the model in use."""
+        return {"model": self.predictor.model_id, "device": self.predictor.device}
 
-    def _load(self) -> tuple[Keys, Predictor]:
+    async def reload_model(self) -> None:
+        """Swap in the bundle that is on disk now. If this raises, the old model stays."""
+        predictor = await asyncio.to_thread(self._load_model)
+        metrics.show_model(predictor, replaced=self.predictor)
+        self.predictor = predictor
+
+    def _load_model(self) -> Predictor:
         settings = self.settings
-        keys = Keys(settings)
-        predictor = Predictor(
+        return Predictor(
             settings.model,
             device=settings.device,
             threads=settings.threads or max(1, usable_cores() // settings.workers),
             flag_rate=settings.flag_rate,
             flag_recall=settings.flag_recall,
         )
-        predictor.warm_explanations()
-        return keys, predictor
 
 
 def service_of(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
+
+
+def key_of(request: Request) -> Key:
+    """The caller's key. A route that is open to a limited key must leave out what is for staff only."""
+    key: Key = request.scope["api_key"]
+    return key

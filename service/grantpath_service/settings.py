@@ -7,6 +7,7 @@ MEBIBYTE = 2**20
 MAX_BODY_BYTES = 8 * MEBIBYTE
 MAX_UPLOAD_BYTES = 32 * MEBIBYTE
 MAX_BATCH_PROPOSALS = 1000
+LONGEST_STOP_SECONDS = 600  # after the drain, for the requests that were accepted
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,19 @@
 
 import asyncio
 import gc
-import signal
 import sys
 from collections.abc import Callable
 from socket import socket
 
 import uvicorn
 
+from grantpath_service import signals
 from grantpath_service.app import create_app
 from grantpath_service.logs import capture_library_logs, log
+from grantpath_service.reloading import Reloader
 from grantpath_service.service import Service
-from grantpath_service.settings import Settings
+from grantpath_service.settings import LONGEST_STOP_SECONDS, Settings
 
-LONGEST_STOP_SECONDS = 600
 ACCEPTS_A_TURN = 16
 
 OnReady = Callable[[dict[str, str]], None]
@@ -37,21 +37,14 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._service = service
         self._on_ready = on_ready
+        self._reloader = Reloader(service)
 
     async def startup(self, sockets: list[socket] | None = None) -> None:
+        self._reloader.catch_up()
+        signals.on_reload(self._reloader.reload, asyncio.get_running_loop())
         await super().startup(sockets)
-        if sys.platform != "win32":
-            asked = asyncio.Event()
-            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, asked.set)
-            self._reloader = asyncio.create_task(self._reload_when(asked))
-        predictor = self._service.predictor
-        self._on_ready({"model": predictor.model_id, "device": predictor.device})
-
-    async def _reload_when(self, asked: asyncio.Event) -> None:
-        """One at a time. Signals that come during a reload cause one more."""
-        while await asked.wait():
-            asked.clear()
-            await self._service.reload()
+        self._on_ready(self._service.loaded())
+        self._reloader.start()
 
     async def shutdown(self, sockets: list[socket] | None = None) -> None:
         self._service.draining = True
@@ -69,5 +62,6 @@ def work(settings: Settings, listen: Callable[[], socket], on_ready: OnReady) ->
     listener = listen()
     # uvloop accepts one connection a socket in each turn of the loop. Under a flood the turns are long, and
     # new connections, the probes' among them, would wait for seconds. Each copy accepts one more.
-    copies = [listener.dup() for _ in range(ACCEPTS_A_TURN - 1)]
+    # Windows has no uvloop, and cannot accept on copies of a socket.
+    copies = [] if sys.platform == "win32" else [listener.dup() for _ in range(ACCEPTS_A_TURN - 1)]
     server.run([listener, *copies])

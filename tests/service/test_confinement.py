@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 import psutil
 import pytest
 
-from servers import PATIENCE, program, running_server
+from servers import PATIENCE, eventually, program, running_server
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,7 @@ def traced(tmp_path_factory):
     with running_server(prefix=[*tracer, program("taskset"), "-c", core], env=variables) as server:
         process = psutil.Process(server.events("ready")[0]["pid"])
         try:
+            eventually(lambda: "jieba/" in trace.read_text(), "the dictionary to be read")
             server.client.post("/infer", json={"title": "水稻的产量", "explain": True}).raise_for_status()
             threads = process.num_threads()
         finally:
@@ -54,10 +55,9 @@ def test_it_writes_no_file_and_trusts_no_shared_cache(traced):
     assert not re.findall(r".*(?:O_WRONLY|O_RDWR|O_CREAT|mkdir\(|jieba\S*\.cache).*", traced["all"])
 
 
-def test_the_model_and_the_dictionary_are_read_before_ready(traced):
-    for part in ("/starters/", "jieba/"):
-        assert part in traced["starting"]
-        assert part not in traced["serving"]
+def test_the_model_is_read_before_ready_and_the_dictionary_unasked_after_it(traced):
+    assert ("/starters/" in traced["starting"], "/starters/" in traced["serving"]) == (True, False)
+    assert ("jieba/" in traced["starting"], "jieba/" in traced["serving"]) == (False, True)
 
 
 def test_it_imports_neither_torch_nor_the_training_code(traced):
@@ -65,7 +65,7 @@ def test_it_imports_neither_torch_nor_the_training_code(traced):
 
 
 def test_its_threads_follow_the_cores_that_it_may_use(traced):
-    assert traced["threads"] <= 2  # the event loop's and the model's
+    assert traced["threads"] <= 3  # the event loop's, the model's and the one that loads
 
 
 def test_auto_says_in_one_calm_line_what_it_chose(traced):

@@ -1,24 +1,19 @@
-"""API keys."""
-
-import signal
+"""What each API key opens."""
 
 import pytest
 
 from servers import running_server
 
 FILED, FIRST, SECOND = "a-key-from-the-file", "the-first-key-given", "the-second-key-given"
+PORTAL, SCRAPER = "the-key-of-a-platform", "the-key-of-prometheus"
+PROBES = {"/healthz", "/readyz"}
 
 
 @pytest.fixture(scope="module")
-def key_file(tmp_path_factory):
+def guarded(tmp_path_factory):
     file = tmp_path_factory.mktemp("keys") / "keys"
-    file.write_text(FILED + "\n")
-    return file
-
-
-@pytest.fixture(scope="module")
-def guarded(key_file):
-    variables = {"GRANTPATH_API_KEYS": f"{FIRST}, {SECOND}", "GRANTPATH_API_KEYS_FILE": str(key_file)}
+    file.write_text(f"{FILED}\n{PORTAL} name=申报系统 scope=infer\n{SCRAPER} scope=metrics\n", "utf-8")
+    variables = {"GRANTPATH_API_KEYS": f"{FIRST}, {SECOND} name=staff", "GRANTPATH_API_KEYS_FILE": str(file)}
     with running_server(env=variables) as server:
         yield server
 
@@ -27,14 +22,18 @@ def status(server, key):
     return server.client.get("/model", headers={"authorization": f"Bearer {key}"}).status_code
 
 
-def test_every_route_but_the_probes_needs_a_key(guarded):
-    described = guarded.client.get("/openapi.json", headers={"x-api-key": FIRST}).json()["paths"]
+def call_every_route(server, headers):
+    described = server.client.get("/openapi.json", headers={"x-api-key": FIRST}).json()["paths"]
     routes = [(method, path) for path, methods in described.items() for method in methods]
-    routes += [("get", "/openapi.json"), ("get", "/docs"), ("get", "/page/%2e%2e/model")]
-    replies = {path: guarded.client.request(method, path) for method, path in routes}
-    assert {path for path, reply in replies.items() if reply.is_success} == {"/healthz", "/readyz"}
-    assert replies["/infer"].status_code == 401
+    routes += [("get", "/openapi.json"), ("get", "/docs")]
+    return {path: server.client.request(method, path, headers=headers) for method, path in routes}
+
+
+def test_every_route_but_the_probes_needs_a_key(guarded):
+    replies = call_every_route(guarded, {})
+    assert {path for path, reply in replies.items() if reply.status_code != 401} == PROBES
     assert replies["/infer"].headers["www-authenticate"].startswith("Bearer")
+    assert guarded.client.get("/page/%2e%2e/model").status_code == 404
 
 
 def test_only_a_whole_key_is_admitted(guarded):
@@ -51,12 +50,35 @@ def test_a_browser_can_read_the_docs_with_the_key_as_its_password(guarded):
     assert guarded.client.post("/infer", json={"title": "水稻"}, auth=("", FIRST)).status_code == 401
 
 
-def test_sighup_rotates_the_keys_and_an_emptied_file_opens_nothing(guarded, key_file):
-    key_file.write_text("")
-    guarded.process.send_signal(signal.SIGHUP)
-    assert "holds no API key" in guarded.wait_for("reload_refused")[0]["error"]
-    assert (status(guarded, FILED), status(guarded, "none")) == (200, 401)
-    key_file.write_text("the-key-that-follows")
-    guarded.process.send_signal(signal.SIGHUP)
-    guarded.wait_for("reloaded")
-    assert (status(guarded, FILED), status(guarded, "the-key-that-follows")) == (401, 200)
+def test_a_limited_key_opens_its_one_route_and_no_other(guarded):
+    def opened(key):
+        replies = call_every_route(guarded, {"x-api-key": key})
+        assert replies["/infer/file"].json()["status"] == 403
+        return {path for path, reply in replies.items() if reply.status_code != 403} - PROBES
+
+    assert opened(PORTAL) == {"/infer"}
+    assert opened(SCRAPER) == {"/metrics"}
+
+
+@pytest.mark.parametrize("similar", [3, True, "3", -1, [3]])
+def test_a_limited_key_cannot_ask_for_similar_proposals(guarded, similar):
+    def ask(key, **fields):
+        return guarded.client.post("/infer", json={"title": "水稻产量", **fields}, headers={"x-api-key": key})
+
+    refused = ask(PORTAL, similar=similar)
+    assert (refused.status_code, refused.json()["field"]) == (403, "similar")
+    assert ask(FIRST, similar=similar).status_code != 403
+    assert ask(PORTAL).json()["paths"]
+
+
+def test_the_log_has_a_keys_name_and_never_the_key(guarded):
+    for key in (PORTAL, SECOND, FILED):
+        guarded.client.get("/model", headers={"x-api-key": key, "x-request-id": "whose-key"})
+    guarded.client.get("/healthz")  # a line is written after its answer, and before the next request
+    lines = [line for line in guarded.events("request") if line["request_id"] == "whose-key"]
+    assert [(line.get("key"), line["status"]) for line in lines] == [
+        ("申报系统", 403),
+        ("staff", 200),
+        (None, 200),
+    ]
+    assert not [key for key in (FILED, FIRST, SECOND, PORTAL, SCRAPER) if key in guarded.log]

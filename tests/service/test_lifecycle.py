@@ -1,37 +1,21 @@
 """Starting, reloading and stopping, with one worker and with two."""
 
 import json
-import shutil
 import signal
 import socket
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from contextlib import contextmanager
 from threading import Event
 
 import psutil
 import pytest
 
-from grantpath.bundle import FORMAT, GRAPH, MANIFEST, STARTERS, Bundle
-from servers import GRANTPATH, PATIENCE, environment, eventually, running_server
+from grantpath.bundle import FORMAT, MANIFEST, Bundle
+from servers import GRANTPATH, PATIENCE, damage, environment, eventually, running_server
 
 BODY = json.dumps({"title": "水稻产量 rice yield"}).encode()
-
-
-@pytest.fixture
-def bundle(tmp_path):
-    return shutil.copytree(STARTERS / "csl", tmp_path / "bundle")
-
-
-def damage(bundle):
-    graph = bundle / GRAPH
-    graph.write_bytes(graph.read_bytes()[:-100])
-
-
-def connect(server):
-    return closing(HTTPConnection(server.url.removeprefix("http://"), timeout=PATIENCE))
 
 
 @contextmanager
@@ -40,7 +24,7 @@ def traffic(server):
     models, stop = [], Event()
 
     def call():
-        with connect(server) as connection:
+        with server.connect() as connection:
             while not stop.wait(0.01):
                 connection.request("POST", "/infer", BODY)
                 reply = connection.getresponse()
@@ -76,7 +60,7 @@ def test_no_request_is_lost_to_a_reload_or_a_stop(bundle, workers):
         assert server.metric("grantpath_reloads_total", outcome="refused") == workers
 
         # Requests that are half sent outlast the drain, so only the wait for them can save them.
-        with connect(server) as caller, connect(server) as prober:
+        with server.connect() as caller, server.connect() as prober:
             caller.request(
                 "POST", "/infer", BODY[:5], {"content-length": len(BODY), "expect": "100-continue"}
             )

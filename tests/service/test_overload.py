@@ -1,8 +1,7 @@
 """A real server with more work than it can do."""
 
 import json
-from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from contextlib import ExitStack
 from select import select
 
 import pytest
@@ -20,14 +19,10 @@ def small():
         yield server
 
 
-def connect(server):
-    return closing(HTTPConnection(server.url.removeprefix("http://"), timeout=PATIENCE))
-
-
 def test_a_full_queue_sheds_batches_serves_the_rest_and_drops_a_caller_who_left(small):
     text = "".join(proposal["abstract"] for proposal in example_proposals())[:2500]
     slow = {"proposals": [{"abstract": text, "explain": True}] * 1000}
-    with connect(small) as caller:
+    with small.connect() as caller:
         caller.request("POST", "/infer/batch", json.dumps(slow, ensure_ascii=False).encode())
         eventually(lambda: small.metric("grantpath_queue_depth") == 1000, "the batch to be queued")
         shed = small.client.post("/infer/batch", json={"proposals": [SHORT] * 2})
@@ -43,7 +38,7 @@ def test_a_full_queue_sheds_batches_serves_the_rest_and_drops_a_caller_who_left(
 
 def test_unfinished_bodies_cannot_fill_the_memory_or_shut_out_small_ones(small):
     with ExitStack() as stack:
-        callers = [stack.enter_context(connect(small)) for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES + 1)]
+        callers = [stack.enter_context(small.connect()) for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES + 1)]
         for caller in callers:
             caller.request("POST", "/infer", b" " * (MAX_BODY_BYTES - 1), {"content-length": MAX_BODY_BYTES})
         answered, _, _ = select([caller.sock for caller in callers], [], [], PATIENCE)
