@@ -11,8 +11,21 @@ from servers import ROOT
 PROPOSALS, TAXONOMY = ROOT / "examples/proposals.csv", ROOT / "examples/taxonomy.csv"
 SMALL = {
     "fast": {"min_steps": 30},
-    "tipin": {"width": 32, "heads": 2, "layers": 1, "min_steps": 80, "batch_size": 24, "learning_rate": 8e-3},
-    "pretrained": {"min_steps": 120, "encoder_learning_rate": 3e-3, "max_tokens": 48, "width": 8},
+    "tipin": {
+        "width": 32,
+        "heads": 2,
+        "layers": 1,
+        "min_steps": 150,
+        "batch_size": 24,
+        "learning_rate": 8e-3,
+    },
+    "pretrained": {
+        "min_steps": 250,
+        "encoder_learning_rate": 8e-3,
+        "learning_rate": 8e-3,
+        "max_tokens": 48,
+        "width": 8,
+    },
 }
 
 
@@ -20,6 +33,24 @@ SMALL = {
 def examples():
     taxonomy = read_taxonomy(TAXONOMY)
     return taxonomy, read_labelled(PROPOSALS, taxonomy)
+
+
+def held_out_examples():
+    """Model-written titles that are not among the examples, with their codes."""
+    return {
+        "染色体结构变异与表观遗传修饰": "A01",
+        "草地群落的生物多样性与碳循环": "A02",
+        "小麦抗倒伏育种与栽培产量": "A03",
+        "钠电池电极与电解质的界面": "B01",
+        "跨海桥梁混凝土墩的抗震": "B02",
+        "高速机床轴承与加工精度": "B03",
+        "图像识别神经网络的深度学习方法": "C01",
+        "卫星无线通信的天线与信道": "C02",
+        "软件漏洞与入侵检测中的隐私保护": "C03",
+        "胃癌转移与肿瘤免疫治疗": "D01",
+        "心力衰竭患者的心肌与血压": "D02",
+        "癫痫患者的神经元与认知障碍": "D03",
+    }
 
 
 def example_corpus():
@@ -34,21 +65,20 @@ def tree(*codes):
     return Taxonomy(Node(code, f"name of {code}", code[:-1] or None) for code in codes)
 
 
-def save_tiny_encoder(folder):
-    """A two-layer BERT with random weights, whose vocabulary is the examples' characters."""
+def save_tiny_encoder(folder, width=32, layers=1):
+    """A BERT with random weights, whose vocabulary is the examples' characters."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    characters = sorted(
-        {c for proposal in examples()[1].proposals for text in proposal.texts for c in text.lower()}
-    )
-    vocabulary = {
-        token: n for n, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters])
-    }
-    BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    texts = [
+        *(text for proposal in examples()[1].proposals for text in proposal.texts),
+        TAXONOMY.read_text("utf-8"),
+    ]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(texts).lower()))]
+    BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
+    sizes = {"hidden_size": width, "intermediate_size": width, "num_hidden_layers": layers}
+    BertModel(BertConfig(vocab_size=len(tokens), num_attention_heads=2, **sizes)).save_pretrained(folder)
     return str(folder)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-import rjieba
+import jieba
 
 from benchmarks.speed.bench import Bench, Command, Cost, Row
 from benchmarks.speed.load import Server, serving
@@ -81,7 +81,7 @@ class Annif:
         text = " ".join(
             Proposal(title=row["title"], keywords=row["keywords"], abstract=row["abstract"]).texts
         )
-        return " ".join((" ".join(rjieba.cut(text)) if self.language == "zh" else text).split())
+        return " ".join((" ".join(jieba.cut(text)) if self.language == "zh" else text).split())
 
     def _file(self, name: str) -> Path:
         return self.bench.path(f"annif/{self.corpus}", name)

@@ -4,9 +4,11 @@ import hashlib
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,22 +17,25 @@ from zipfile import BadZipFile
 import orjson
 from pydantic import ValidationError
 
+from grantpath import format1
 from grantpath.errors import BundleError
+from grantpath.layout import Layout
 from grantpath.taxonomy import Node, Taxonomy
-from grantpath.thresholds import FEWEST_FOR_RECALL, Thresholds
 
-FORMAT = 1
+FORMAT = 2
 STARTERS = Path(__file__).with_name("starters")
 MANIFEST = "manifest.json"
-GRAPH = "model.onnx"
-CPU_GRAPH = "model.int8.onnx"  # optional: a quicker form of the graph, for CPUs only
 CARD = "card.json"
+INPUTS = "inputs.json"
+THRESHOLDS = "calibration.json"
 
 
 @dataclass(frozen=True)
 class Bundle:
     name: str
     files: dict[str, bytes]
+    layout: Layout
+    stored_checksums: dict[str, str] | None = field(default=None, compare=False)  # before any upgrade
 
     @classmethod
     def read(cls, model: str | os.PathLike[str]) -> Self:
@@ -43,29 +48,33 @@ class Bundle:
                     f"{folder} has bundle format {manifest['format']}, which is newer than this "
                     f"Grantpath's {FORMAT}: upgrade Grantpath"
                 )
-            bundle = cls(
-                manifest["name"], {name: (folder / name).read_bytes() for name in manifest["sha256"]}
-            )
-            changed = [
-                name for name, digest in manifest["sha256"].items() if bundle.checksums[name] != digest
-            ]
+            files = {name: (folder / name).read_bytes() for name in manifest["sha256"]}
         except OSError as error:
-            raise BundleError(f"{folder} is damaged: {error.filename}: {error.strerror}") from None
+            raise BundleError(f"{folder} cannot be read: {error.filename}: {error.strerror}") from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise BundleError(f"{folder} is damaged: {MANIFEST} is not a manifest") from None
-        if changed:
-            raise BundleError(f"{folder} is damaged: the checksum of {', '.join(changed)} is wrong")
-        return bundle
+        with naming_damage(folder):
+            checksums = _checksums(files)
+            if changed := [name for name in files if checksums[name] != manifest["sha256"][name]]:
+                raise BundleError(f"{folder} is damaged: the checksum of {', '.join(changed)} is wrong")
+            if manifest["format"] == 1:
+                return cls(manifest["name"], *format1.upgrade(files), checksums)
+            return cls(manifest["name"], files, Layout.model_validate(manifest), checksums)
 
     def write(self, folder: Path) -> None:
         """Under a temporary name, then renamed, so that a failure leaves an existing bundle whole."""
         folder = check_destination(folder)
         staged, former = (folder.with_name(f".{folder.name}.{secrets.token_hex(4)}") for _ in range(2))
-        manifest = {"format": FORMAT, "name": self.name, "sha256": self.checksums}
+        manifest = {"format": FORMAT, "name": self.name, **self.layout.model_dump(exclude_defaults=True)}
+        files = self.files | {MANIFEST: as_json(manifest | {"sha256": _checksums(self.files)})}
         try:
             staged.mkdir(parents=True)
-            for name, content in (self.files | {MANIFEST: as_json(manifest)}).items():
+            _copy_access(folder, staged)
+            for name, content in files.items():
                 with (staged / name).open("wb") as file:
+                    _copy_access(
+                        folder / name if (folder / name).exists() else folder / MANIFEST, staged / name
+                    )
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
@@ -81,27 +90,11 @@ class Bundle:
                 shutil.rmtree(leftover, ignore_errors=True)
 
     @cached_property
-    def checksums(self) -> dict[str, str]:
-        return {name: hashlib.sha256(content).hexdigest() for name, content in sorted(self.files.items())}
-
-    @property
     def model_id(self) -> str:
         """Changes whenever the answers could. The card describes the model, and is not part of it."""
-        digests = "".join(digest for name, digest in self.checksums.items() if not name.startswith("card."))
+        checksums = self.stored_checksums or _checksums(self.files)
+        digests = "".join(digest for name, digest in checksums.items() if not name.startswith("card."))
         return f"{self.name}-{hashlib.sha256(digests.encode()).hexdigest()[:6]}"
-
-    @contextmanager
-    def naming_damage(self) -> Iterator[None]:
-        """For reading the files, which may have been edited along with their checksums."""
-        try:
-            yield
-        except KeyError as error:
-            raise BundleError(f"{self.name} is damaged: it lacks {error}") from None
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise BundleError(f"{self.name} is damaged: {fault['loc'][0]}: {fault['msg']}") from None
-        except (ValueError, TypeError, IndexError, AttributeError, EOFError, BadZipFile) as error:
-            raise BundleError(f"{self.name} is damaged: {str(error).splitlines()[0]}") from None
 
     def json(self, name: str) -> Any:
         return orjson.loads(self.files[name])
@@ -112,13 +105,19 @@ class Bundle:
         return Taxonomy(Node(row["code"], row["name"], row["parent"], tuple(row["keywords"])) for row in rows)
 
 
-def read_thresholds(bundle: Bundle) -> Thresholds:
-    saved, card = bundle.json("calibration.json"), bundle.json(CARD)
-    if "examples" not in saved:
-        saved["examples"] = [card["examples_per_code"][code] for code in bundle.taxonomy.codes]
-        if card["dev_scores"]["ir_rows"] < FEWEST_FOR_RECALL:
-            saved["interdisciplinary_quantiles"] = []
-    return Thresholds.model_validate(saved)
+@contextmanager
+def naming_damage(bundle: object) -> Iterator[None]:
+    """For reading a bundle's files, which may have been edited along with their checksums."""
+    try:
+        yield
+    except KeyError as error:
+        raise BundleError(f"{bundle} is damaged: it lacks {error}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, (error.title.lower(), *fault["loc"])))
+        raise BundleError(f"{bundle} is damaged: {where}: {fault['msg']}") from None
+    except (ValueError, TypeError, IndexError, AttributeError, EOFError, BadZipFile) as error:
+        raise BundleError(f"{bundle} is damaged: {str(error).partition(chr(10))[0]}") from None
 
 
 def taxonomy_files(taxonomy: Taxonomy) -> dict[str, bytes]:
@@ -151,6 +150,25 @@ def check_destination(folder: Path) -> Path:
     if others := sorted({path.name for path in folder.iterdir()} - own):
         raise BundleError(f"{folder} holds {others[0]}, which is no part of a bundle: name another folder")
     return folder
+
+
+def _checksums(files: dict[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Whoever could read the bundle that is replaced can read the new one, and nobody else."""
+    if not old.exists():
+        return
+    shutil.copystat(old, new)  # with any access control list
+    if sys.platform != "win32":
+        status = old.stat()
+        with suppress(PermissionError):  # only root may give a file away
+            os.chown(new, status.st_uid, -1)
+        try:
+            os.chown(new, -1, status.st_gid)
+        except PermissionError:
+            new.chmod(status.st_mode & ~stat.S_IRWXG)
 
 
 def _locate(model: str | os.PathLike[str]) -> Path:

@@ -1,6 +1,5 @@
 """The terms that tell a path from its rivals."""
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,32 +8,22 @@ from numpy.typing import NDArray
 
 from grantpath.answers import DECIMALS, Evidence
 from grantpath.cleaning import readable, trace
-from grantpath.features.scanning import scan
+from grantpath.encoders.base import Inquiry, Place
 from grantpath.features.tokens import Texts
 from grantpath.proposals import FIELDS
 from grantpath.scoring import Scorer
 from grantpath.terms import TermFinder
 
-BASIS = "basis.npy"
-NGRAM_OUTPUTS = ("ngram_weights", "ngram_vectors", "exception_columns", "exception_values")
 MOST_TERMS = 10
 _RIVALS = 5
 _RIVALS_WEIGHT = 0.7
-_MOST_DELETIONS = 48
-_DELETION_REACH = 2000  # characters of a field; the encoders read no further
-
-Place = tuple[int, int, int]  # field, start, end
 
 
 class Explainer:
-    """`fast` is a sum over n-grams, so a word's part in a score is read off it. For the other
-    recipes, each word is deleted in turn and the proposal scored again."""
-
-    def __init__(self, scorer: Scorer, basis: bytes | None) -> None:
+    def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._taxonomy = scorer.slots.taxonomy
         self.terms = TermFinder(self._taxonomy)
-        self._basis = None if basis is None else np.load(io.BytesIO(basis), allow_pickle=False)
 
     def __call__(
         self, sent: Texts, texts: Texts, ends: Sequence[int], slots: NDArray[np.float32]
@@ -48,11 +37,16 @@ class Explainer:
         terms = list(places.values())
         if not terms:
             return [[] for _ in ends]
-        if self._basis is None:
-            weights = self._by_deletion(texts, terms, ends).clip(min=0)
-        else:
-            weights = self._by_sum(texts, terms, self._contrasts(ends, slots)).clip(min=0)
-        shares = (weights / weights.sum(1, keepdims=True).clip(min=1e-12)).round(DECIMALS)
+        inquiry = Inquiry(
+            texts,
+            terms,
+            ends,
+            self._contrasts(ends, slots),
+            outputs=lambda names: self._scorer.outputs(texts, names),
+            score=lambda variants: self._scorer(variants).slots,
+        )
+        votes = sum(_shares(encoder.weigh_terms(inquiry)) for encoder in self._scorer.encoders)
+        shares = _shares(np.maximum(votes, 0)).round(DECIMALS)
         traces = [trace(own) if text and text != own else None for own, text in zip(sent, texts, strict=True)]
         found: list[list[Evidence]] = [[] for _ in ends]
         for evidence, share in zip(found, shares, strict=True):
@@ -82,50 +76,8 @@ class Explainer:
         weights[end] = 1
         return weights
 
-    def _by_sum(
-        self, texts: Texts, words: list[list[Place]], contrasts: NDArray[np.float32]
-    ) -> NDArray[np.float64]:
-        assert self._basis is not None
-        scorer = self._scorer
-        bags = scorer.lexicon.read([texts])
-        amounts, vectors, columns, values = (part[0] for part in scorer.runtime(bags.padded(), NGRAM_OUTPUTS))
-        ngrams = scan(texts, spans=True)
-        assert ngrams.spans is not None
-        ids = scorer.lexicon.find(ngrams.keys)
-        known = ids < len(scorer.lexicon)
-        entries = (bags.ids << 2 | bags.fields).searchsorted(ids[known] << 2 | ngrams.texts[known])
-        offsets = np.cumsum([0, *map(len, texts)])
-        # Half of an n-gram's part goes to its first character and half to its last.
-        characters = (ngrams.spans[:, known] + offsets[ngrams.texts[known]] - [[0], [1]]).ravel()
-        fields, starts, stops = np.array([place for word in words for place in word]).T
-        owners = np.repeat(np.arange(len(words)), list(map(len, words)))
-        weights = []
-        for contrast in contrasts:
-            direction = np.stack([contrast, contrast / 10])  # over the scores, and the name matches
-            parts = vectors @ (self._basis @ direction[0]) + (direction.take(columns) * values).sum(1)
-            each = (parts * amounts)[entries] / np.bincount(entries)[entries]
-            running = np.bincount(characters + 1, np.tile(each, 2), offsets[-1] + 1).cumsum()
-            weights.append(
-                np.bincount(owners, running[offsets[fields] + stops] - running[offsets[fields] + starts])
-            )
-        return np.array(weights)
 
-    def _by_deletion(
-        self, texts: Texts, words: list[list[Place]], ends: Sequence[int]
-    ) -> NDArray[np.float64]:
-        texts = [text[:_DELETION_REACH] for text in texts]
-        read = [number for number, word in enumerate(words) if word[0][2] <= _DELETION_REACH]
-        # Long and repeated words first: the short ones are mostly grammar.
-        tried = sorted(read, key=lambda n: -(words[n][0][2] - words[n][0][1]) * len(words[n]) ** 0.3)[
-            :_MOST_DELETIONS
-        ]
-        variants = [texts]
-        for number in tried:
-            variants.append(list(texts))
-            for field, start, end in reversed(words[number]):
-                variants[-1][field] = variants[-1][field][:start] + variants[-1][field][end:]
-        probabilities = self._scorer(variants).slots[:, ends].astype(np.float64).clip(1e-9, 1 - 1e-7)
-        odds = np.log(probabilities / (1 - probabilities))
-        weights = np.zeros((len(ends), len(words)))
-        weights[:, tried] = (odds[0] - odds[1:]).T
-        return weights
+def _shares(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scaled so that what speaks for each path adds up to one."""
+    shares: NDArray[np.float64] = weights / np.maximum(np.maximum(weights, 0).sum(1, keepdims=True), 1e-12)
+    return shares

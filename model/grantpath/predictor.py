@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from grantpath.answering import Answerer, Query
 from grantpath.answers import Answer
-from grantpath.bundle import CARD, Bundle, read_thresholds
+from grantpath.bundle import CARD, THRESHOLDS, Bundle, naming_damage
 from grantpath.cleaning import clean_fields
 from grantpath.errors import InputError
-from grantpath.evidence import BASIS, Explainer
+from grantpath.evidence import Explainer
 from grantpath.problems import Failure, failure
 from grantpath.proposals import MAX_FIELD_CHARACTERS, MAX_LIST_ITEMS, Proposal, as_proposal
 from grantpath.scoring import Scorer
+from grantpath.thresholds import Thresholds
 
 _BATCH = 512  # bounds the memory that probabilities take
 
@@ -36,16 +37,18 @@ class Predictor:
         flag_recall: float | None = None,
     ) -> None:
         bundle = model if isinstance(model, Bundle) else Bundle.read(model)
-        self._bundle_id = bundle.model_id
-        with bundle.naming_damage():
+        with naming_damage(bundle.name):
             self.taxonomy = bundle.taxonomy
             self.card: dict[str, Any] = bundle.json(CARD)
-            self._thresholds = read_thresholds(bundle)
+            self._thresholds = Thresholds.model_validate(bundle.json(THRESHOLDS))
             self._scorer = Scorer(bundle, device, threads)
         self.device = self._scorer.runtime.device
+        # A graph in another precision gives slightly other probabilities.
+        has_own_graph = self._scorer.runtime.graph != bundle.layout.graphs["cpu"]
+        self._bundle_id = f"{bundle.model_id}+{self.device}" if has_own_graph else bundle.model_id
         self.fallback_reason = self._scorer.runtime.fallback_reason
         self.flag_level = self._thresholds.flag_level
-        self._explainer = Explainer(self._scorer, bundle.files.get(BASIS))
+        self._explainer = Explainer(self._scorer)
         self._flag_at(self._thresholds.flag_for(flag_rate, flag_recall))
         self.examples = self._answerer.experience.examples
         self.predict_many([{"title": name} for name in self.taxonomy.names[:2]])

@@ -4,7 +4,7 @@ import ctypes
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 import onnxruntime
 from numpy.typing import NDArray
 
-from grantpath.bundle import CPU_GRAPH, GRAPH, Bundle
+from grantpath.bundle import Bundle
 from grantpath.errors import BundleError, DeviceError, InputError
-from grantpath.features.tokens import Tokens
 
 OUTPUTS = ("slot_probabilities", "flag_probability")
+Inputs = Mapping[str, NDArray[Any]]
+
 _CUDA = "CUDAExecutionProvider"
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # cgroup v2, v1
 
@@ -33,31 +34,35 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 class Runtime:
-    def __init__(self, bundle: Bundle, device: str, threads: int, sample: Tokens) -> None:
+    def __init__(self, bundle: Bundle, device: str, threads: int, sample: Inputs) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise InputError(f"device must be auto, cpu or cuda, not {device}", "device")
-        self._threads = threads
-        self.device, self.is_quantized = "cuda", False
+        self._threads, self._names = threads, bundle.layout.tensor_names
         self.fallback_reason: str | None = None  # why `auto` chose the CPU
         if device != "cpu":
+            self.device, self.graph = "cuda", bundle.layout.graphs["cuda"]
             try:
-                self._session = self._on_cuda(bundle.files[GRAPH], sample)
+                self._session = self._on_cuda(bundle.files[self.graph.file], sample)
                 return
             except DeviceError as error:
                 if device == "cuda":
                     raise
                 self.fallback_reason = str(error)
-        self.device, self.is_quantized = "cpu", CPU_GRAPH in bundle.files
+        self.device, self.graph = "cpu", bundle.layout.graphs["cpu"]
         try:
-            self._session = self._open(bundle.files[CPU_GRAPH if self.is_quantized else GRAPH], [], sample)
+            self._session = self._open(bundle.files[self.graph.file], [], sample)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise BundleError(f"the graph of {bundle.name} cannot be run: {_first_line(error)}") from None
 
-    def __call__(self, tokens: Tokens, outputs: Sequence[str] = OUTPUTS) -> list[NDArray[Any]]:
-        results: list[NDArray[Any]] = self._session.run(outputs, tokens._asdict())
+    def __call__(self, inputs: Inputs, outputs: Sequence[str] = OUTPUTS) -> list[NDArray[Any]]:
+        wanted = [self._names.get(name, name) for name in outputs]
+        results: list[NDArray[Any]] = self._session.run(wanted, self._renamed(inputs))
         return results
 
-    def _on_cuda(self, graph: bytes, sample: Tokens) -> onnxruntime.InferenceSession:
+    def _renamed(self, inputs: Inputs) -> Inputs:
+        return {self._names.get(name, name): values for name, values in inputs.items()}
+
+    def _on_cuda(self, graph: bytes, sample: Inputs) -> onnxruntime.InferenceSession:
         try:
             # Asking the driver first spares machines without one the load of CUDA's libraries.
             if ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) != 0:
@@ -73,7 +78,7 @@ class Runtime:
             raise DeviceError("CUDA does not work here: its libraries are missing; install grantpath[cuda]")
         return session
 
-    def _open(self, graph: bytes, providers: list[Any], sample: Tokens) -> onnxruntime.InferenceSession:
+    def _open(self, graph: bytes, providers: list[Any], sample: Inputs) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.enable_mem_pattern = False  # shapes differ from call to call, and each plan would be kept
@@ -81,7 +86,7 @@ class Runtime:
         session = onnxruntime.InferenceSession(
             graph, options, providers=[*providers, "CPUExecutionProvider"], enable_fallback=False
         )
-        session.run(None, sample._asdict())
+        session.run(None, self._renamed(sample))
         return session
 
 

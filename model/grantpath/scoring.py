@@ -1,15 +1,16 @@
 """Text to probabilities: features, then the graph."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grantpath.bundle import Bundle
-from grantpath.features.lexicon import Lexicon
-from grantpath.features.tokens import Featurizer, Texts, regroup
+from grantpath.bundle import INPUTS, Bundle
+from grantpath.encoders.base import Reading, load_encoder
+from grantpath.features.tokens import Texts, regroup
 from grantpath.runtime import Runtime, usable_cores
 from grantpath.slots import Slots
 
@@ -43,14 +44,11 @@ def like_lengths(
 class Scorer:
     def __init__(self, bundle: Bundle, device: str, threads: int | None) -> None:
         self.slots = Slots(bundle.taxonomy)
-        self.lexicon = Lexicon.load(bundle.files)
-        self._featurizer = _own_featurizer(bundle)
-        self._read_as: list[int] = bundle.json("inputs.json")["read_fields_as"]
-        # The n-gram graph is so small that a second thread costs more than it saves.
-        threads = (threads or usable_cores()) if self._featurizer else 1
-        self.runtime = Runtime(
-            bundle, device, threads, (self._featurizer or self.lexicon)([["研究 research"] * 4])
-        )
+        self.encoders = [load_encoder(name, bundle.files) for name in bundle.layout.encoders]
+        self._read_as: list[int] = bundle.json(INPUTS)["read_fields_as"]
+        gains_from_threads = any(encoder.gains_from_threads for encoder in self.encoders)
+        threads = (threads or usable_cores()) if gains_from_threads else 1
+        self.runtime = Runtime(bundle, device, threads, self._inputs(self._read([["研究 research"] * 4])))
 
     def __call__(self, proposals: Sequence[Texts], timings: dict[str, float] | None = None) -> Scores:
         count = len(proposals)
@@ -61,30 +59,29 @@ class Scorer:
             np.empty(count),
         )
         started, in_model = perf_counter(), 0.0
-        # int8 scales come from all of a run's activations, so there each proposal runs alone, unpadded.
-        most_rows = 1 if self.runtime.is_quantized else _RUN_ROWS
+        most_rows = _RUN_ROWS if self.runtime.graph.takes_batches else 1
         for rows in like_lengths(proposals, _RUN_CHARACTERS[self.runtime.device], most_rows):
-            texts = [regroup(proposals[row], self._read_as) for row in rows]
-            bags = self.lexicon.read(texts)
-            tokens = self._featurizer(texts) if self._featurizer else bags.padded()
+            readings = self._read([proposals[row] for row in rows])
             before = perf_counter()
-            scores.slots[rows], scores.flags[rows] = self.runtime(tokens)
+            scores.slots[rows], scores.flags[rows] = self.runtime(self._inputs(readings))
             in_model += perf_counter() - before
-            scores.familiarity[rows] = bags.familiarity
-            scores.known_tokens[rows] = bags.sizes / 2.6
+            # A text is known as far as any encoder knows it.
+            scores.familiarity[rows] = reduce(np.maximum, [own.familiarity for own in readings])
+            scores.known_tokens[rows] = reduce(np.maximum, [own.known_tokens for own in readings])
         if timings is not None:
             timings.update(features=perf_counter() - started - in_model, model=in_model)
         return scores
 
+    def outputs(self, texts: Texts, names: Sequence[str]) -> list[NDArray[Any]]:
+        """Further outputs of the graph for one proposal, each of whose fields is read where it stands."""
+        return self.runtime(self._inputs([encoder.read([texts]) for encoder in self.encoders]), names)
 
-def _own_featurizer(bundle: Bundle) -> Featurizer | None:
-    """None for `fast`, whose input is the lexicon's n-grams. The others' libraries load only if needed."""
-    if "words.json" in bundle.files:
-        from grantpath.features.words import WordFeaturizer
+    def _read(self, proposals: Sequence[Texts]) -> list[Reading]:
+        regrouped = [regroup(texts, self._read_as) for texts in proposals]
+        return [encoder.read(regrouped) for encoder in self.encoders]
 
-        return WordFeaturizer.load(bundle.files)
-    if "subwords.json" in bundle.files:
-        from grantpath.features.subwords import SubwordFeaturizer
-
-        return SubwordFeaturizer.load(bundle.files)
-    return None
+    def _inputs(self, readings: list[Reading]) -> dict[str, NDArray[Any]]:
+        inputs = {}
+        for encoder, reading in zip(self.encoders, readings, strict=True):
+            inputs.update(reading.tokens.named(encoder.name))
+        return inputs

@@ -13,6 +13,7 @@ _NAME_JOINT = re.compile(r"[、，,;；/&()（）:：]|(?<=..)(?:及其|[与和�
 _SUFFIXES = (
     "酶学性化体菌素器率法论史症癌瘤病剂物子型式类度量力场波层区系群组家者业品药膜矿岩酸醇胶炎科属权罪观制派"
 )
+_CONJUNCTIONS = "的与和及或在对"
 _NEGATIONS = "无非不未反抗去亚超"
 _MOST_WORDS = 5  # in a term of the taxonomy or the dictionary
 _LONGEST_GUESS = 8  # characters
@@ -47,11 +48,13 @@ class TermFinder:
     def _words(self, text: str) -> list[Span]:
         spans: list[Span] = []
         for match in _CHINESE_OR_WORD.finditer(text):
-            if match[1]:
-                at = match.start()
-                spans += [(at + start, at + end) for start, end in self.segmenter.spans(match[1])]
-            else:
-                spans.append(match.span())
+            at, chinese = match.start(), match[1]
+            for start, end in self.segmenter.spans(chinese) if chinese else [(0, len(match[0]))]:
+                # jieba guesses at words that it does not know, and may take a conjunction in: 与非.
+                if chinese and end - start > 1 and chinese[start] in _CONJUNCTIONS:
+                    word = chinese[start:end]
+                    start += word[1:] in _NEGATIONS or not self.segmenter.knows(word)
+                spans.append((at + start, at + end))
         return spans
 
     def _join_known(self, text: str, words: list[Span]) -> list[Span]:

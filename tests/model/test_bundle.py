@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
@@ -5,8 +6,10 @@ import pytest
 
 from grantpath import BundleError, Predictor
 from grantpath.bundle import STARTERS, Bundle
+from grantpath.layout import Graph, Layout
 
-OLD, NEW = Bundle("old", {"a": b"1", "b": b"2"}), Bundle("new", {"a": b"3"})
+LAYOUT = Layout(encoders=["ngrams"], graphs={"cpu": Graph(file="a")})
+OLD, NEW = Bundle("old", {"a": b"1", "b": b"2"}, LAYOUT), Bundle("new", {"a": b"3"}, LAYOUT)
 
 
 def test_a_bundle_replaces_an_earlier_one_and_leaves_nothing_else(tmp_path):
@@ -47,7 +50,7 @@ def test_a_folder_with_other_files_is_never_replaced(tmp_path):
     [
         ("a", b"changed", "the checksum of a is wrong"),
         ("manifest.json", b"[", "not a manifest"),
-        ("manifest.json", orjson.dumps({"format": 2}), "newer than"),
+        ("manifest.json", orjson.dumps({"format": 3}), "newer than"),
         ("manifest.json", orjson.dumps({"format": 1, "name": "x", "sha256": {"gone": ""}}), "gone"),
         ("manifest.json", orjson.dumps({"format": 1, "name": "x", "sha256": {}}), "lacks"),
     ],
@@ -57,6 +60,31 @@ def test_damage_is_named(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BundleError, match=cause):
         Predictor(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("calibration.json", lambda content: b'{"extra": 1,' + content[1:], "thresholds.extra"),
+        ("calibration.json", lambda content: content[:100], "damaged"),
+        ("lexicon.npz", lambda content: content[:100], "damaged"),
+        ("model.onnx", lambda content: content[:100], "cannot be run"),
+    ],
+)
+def test_damage_under_a_right_checksum_is_named(name, change, cause):
+    bundle = Bundle.read(Path(__file__).with_name("format1") / "fast")
+    with pytest.raises(BundleError, match=cause):
+        Predictor(replace(bundle, files=bundle.files | {name: change(bundle.files[name])}))
+
+
+def test_a_new_bundle_is_as_open_as_the_one_it_replaces(tmp_path):
+    OLD.write(folder := tmp_path / "model")
+    folder.chmod(0o700)
+    for path in folder.iterdir():
+        path.chmod(0o640)
+    replace(NEW, files={"a": b"", "c": b""}).write(folder)
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o640}
 
 
 @pytest.mark.parametrize("starter", ["csl", "nsf"])

@@ -2,10 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grantpath.encoders.words import WordEncoder
 from grantpath.features.lexicon import Lexicon
 from grantpath.features.scanning import scan
 from grantpath.features.tokens import regroup
-from grantpath.features.words import WordFeaturizer
+from grantpath.segmenting import Segmenter
 from trees import QUICK
 
 TEXT = st.text(st.sampled_from("基因量子 ab，s.Ａ1\n😀\0") | st.characters(), max_size=30)
@@ -43,9 +44,9 @@ def test_the_hashes_of_bundle_format_1_do_not_change():
 def test_a_proposal_has_the_same_features_in_any_batch(proposals):
     keys = np.unique(scan([*proposals[0], "基因 ab"]).keys)
     lexicon = Lexicon(keys, np.linspace(1, 3, len(keys) + 1, dtype=np.float32))
-    together = lexicon(proposals)
+    together = lexicon.read(proposals).padded()
     for row, proposal in enumerate(proposals):
-        for alone, batched in zip(lexicon([proposal]), together, strict=True):
+        for alone, batched in zip(lexicon.read([proposal]).padded(), together, strict=True):
             assert alone[0].tolist() == batched[row, : alone.shape[1]].tolist()
             assert not batched[row, alone.shape[1] :].any()
 
@@ -64,7 +65,20 @@ def test_an_unseen_field_is_read_as_another():
 
 
 def test_an_agency_dictionary_keeps_its_terms_whole_and_travels_with_the_bundle():
-    saved = WordFeaturizer(["量子点激光"], [3, 0, 0, 0], ["量子点激光"]).files()
-    tokens = WordFeaturizer.load(saved)([("量子点激光，研究", "", "", "")])
+    lexicon = Lexicon(np.uint32([1]), np.float32([1, 1]))
+    saved = WordEncoder(lexicon, ["量子点激光"], [3, 0, 0, 0], ["量子点激光"]).files()
+    tokens = WordEncoder.load(saved).tokenize([("量子点激光，研究", "", "", "")])
     assert (tokens.ids.tolist(), tokens.weights.tolist()) == ([[1, 0, 0]], [[1, 1, 0]])
-    assert WordFeaturizer(["量子点激光"], [3, 0, 0, 0], [])([("量子点激光", "", "", "")]).ids[0, 0] == 0
+    plain = WordEncoder(lexicon, ["量子点激光"], [3, 0, 0, 0], [])
+    assert plain.tokenize([("量子点激光", "", "", "")]).ids[0, 0] == 0
+
+
+def test_latin_words_stay_whole_beside_chinese():
+    assert Segmenter().words("用SDS-PAGE测得2.5kg，提高12%") == [
+        "用",
+        "sds-page",
+        "测得",
+        "2.5kg",
+        "提高",
+        "12%",
+    ]

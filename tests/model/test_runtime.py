@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from grantpath import DeviceError, Predictor
-from grantpath.bundle import GRAPH, STARTERS
+from grantpath.bundle import STARTERS, Bundle
 from grantpath.runtime import usable_cores
 
 # Operators that have a CUDA kernel at opset 18, by the types of their data that our graphs may use.
@@ -17,12 +17,17 @@ CUDA_KERNELS = {
     "ReduceMax ReduceSum Sign Sub TopK Where",
     "FLOAT": "Erf Exp Gemm IsNaN LayerNormalization Log MatMul Relu Sigmoid Softmax Softplus Sqrt Tanh",
     "BOOL": "And Not Or",
+    "FLOAT16": "Add Cast Gather Gelu LayerNormalization MatMul MultiHeadAttention Reshape Shape",
+    "INT32": "Cast ReduceSum",
 }
 
 
-def without_cuda_kernel(path):
-    model = onnx.shape_inference.infer_shapes(onnx.load(path))
-    assert [(opset.domain, opset.version) for opset in model.opset_import] == [("", 18)]
+def without_cuda_kernel(folder):
+    bundle = Bundle.read(folder)
+    model = onnx.shape_inference.infer_shapes(
+        onnx.load_from_string(bundle.files[bundle.layout.graphs["cuda"].file])
+    )
+    assert {(opset.domain, opset.version) for opset in model.opset_import} <= {("", 18), ("com.microsoft", 1)}
     graph = model.graph
     types = {
         value.name: value.type.tensor_type.elem_type
@@ -57,4 +62,4 @@ def test_cuda_is_used_or_refused():
 
 def test_every_recipe_and_starter_has_only_operators_with_cuda_kernels(trained):
     folders = [*map(trained, ("fast", "tipin", "pretrained")), *STARTERS.iterdir()]
-    assert [fault for folder in folders for fault in without_cuda_kernel(folder / GRAPH)] == []
+    assert [fault for folder in folders for fault in without_cuda_kernel(folder)] == []

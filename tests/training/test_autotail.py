@@ -40,6 +40,6 @@ def test_the_loss(counts, with_prior, with_balance):
 def test_fgm_moves_by_epsilon_along_the_gradient_and_back(gradient, moved):
     embedding = torch.nn.Parameter(torch.tensor([1.0, 2.0]))
     embedding.grad = torch.tensor(gradient)
-    with moved_along_gradient(embedding, 0.3):
+    with moved_along_gradient([embedding], 0.3):
         assert embedding.tolist() == pytest.approx(moved)
     assert embedding.tolist() == [1, 2]

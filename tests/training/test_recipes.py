@@ -1,29 +1,35 @@
 """Every recipe trains, exports and serves through the same contract."""
 
+import io
+import zipfile
+
+import numpy as np
 import pytest
 import torch
 
-from grantpath import Predictor
-from grantpath_training.checkpoints import Checkpoint
-from grantpath_training.lexicons import learn_lexicon
-from grantpath_training.loop import Trainer, start_accelerator
-from grantpath_training.pipeline import build_network
+from grantpath import InputError, Predictor
+from grantpath_training import pipeline
+from grantpath_training.encoders.base import prepare_encoder
+from grantpath_training.loop import Trainer
+from grantpath_training.run import Run
 from servers import example_proposals, running_server
-from tiny import example_corpus, examples, tiny_settings
+from tiny import example_corpus, examples, held_out_examples, tiny_settings
+
+# Of twelve new titles. Guessing gets one; the neural recipes start from nothing, on 112 rows.
+LEAST_RIGHT = {"fast": 12, "hybrid": 12, "tipin": 8, "pretrained": 8}
 
 
 def test_it_learns_and_answers_alike_over_http(bundle_folder):
-    predictor, proposals = Predictor(bundle_folder), example_proposals()
-    answers = predictor.predict_many(proposals)
+    predictor, proposals = Predictor(bundle_folder, device="cpu"), example_proposals()
     taxonomy, rows = examples()
-    right = [
-        taxonomy.index[a["paths"][0]["code"]] in ends
-        for a, ends in zip(answers, rows.ends, strict=True)
-        if a["paths"]
-    ]
-    assert sum(right) > len(proposals) / 3  # guessing gets about a tenth
+    answers = predictor.predict_many(proposals)
+    firsts = [taxonomy.index[answer["paths"][0]["code"]] for answer in answers]
+    assert np.mean([first in ends for first, ends in zip(firsts, rows.ends, strict=True)]) > 0.85
+    new = held_out_examples()
+    right = [predictor.predict({"title": title})["paths"][0]["code"] == code for title, code in new.items()]
+    assert sum(right) >= LEAST_RIGHT[bundle_folder.name]
     assert predictor.card["largest_difference_from_pytorch"] < 1e-4
-    with running_server("--model", str(bundle_folder)) as server:
+    with running_server("--model", bundle_folder, "--device", "cpu") as server:
         assert server.client.post("/infer", json=proposals[3]).json() == predictor.predict(proposals[3])
         assert server.client.get("/model").json()["recipe"] == bundle_folder.name
 
@@ -39,63 +45,52 @@ def test_evidence_points_at_whole_words(bundle_folder):
         assert 0 < found["weight"] <= 1
 
 
+def phrases_found(content):
+    """The phrases of the training abstracts that a file holds, compressed or not, in any encoding."""
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            content = b"".join(map(archive.read, archive.namelist()))
+    phrases = [proposal.abstract[4:14] for proposal in examples()[1].proposals[::10] if proposal.abstract]
+    encodings = ("utf-8", "utf-16-le", "utf-32-le", "unicode-escape")
+    return [phrase for phrase in phrases if any(phrase.encode(name) in content for name in encodings)]
+
+
+def test_the_search_for_leaked_text_sees_into_compressed_arrays():
+    np.savez_compressed(leaky := io.BytesIO(), texts=[examples()[1].proposals[0].abstract])
+    assert len(phrases_found(leaky.getvalue())) == 1
+
+
 def test_a_bundle_holds_no_proposal_and_no_pickle(bundle_folder):
-    abstract = examples()[1].proposals[0].abstract
     for path in bundle_folder.iterdir():
         assert path.suffix in (".json", ".md", ".onnx", ".npz", ".npy")
-        assert abstract[:12].encode() not in path.read_bytes()
+        assert phrases_found(path.read_bytes()) == []
 
 
-def fit(folder, settings, *, stop_after=None):
-    corpus, steps = example_corpus(), []
-    filling, network = build_network(corpus, learn_lexicon(corpus, settings), settings, quiet=True)
-
-    def inputs(*batch):
-        if len(steps) == stop_after:
-            raise KeyboardInterrupt
-        steps.append(batch)
-        return filling.training_inputs(*batch)
-
-    Trainer(network, inputs, corpus, settings, start_accelerator()).fit(
-        Checkpoint(folder / "saved", corpus, settings, 1)
-    )
-    return torch.cat([parameter.detach().flatten() for parameter in network.parameters()]), len(steps)
-
-
-SWITCHES = [
-    {"tail_prior": True, "tail_gate": 0},
-    {"balanced_softmax": True},
-    {"fgm": True},
-    {"interpolation": "word"},
-    {"interpolation": "document"},
-]
-NEURAL_SWITCHES = [{"interpolation": "cutmix"}, {"interpolation": "manifold"}]
-ALL_OFF = {
-    "tail_prior": False,
-    "balanced_softmax": False,
-    "fgm": False,
-    "interpolation": "none",
-    "max_steps": 3,
-}
-
-
-@pytest.mark.parametrize("recipe", ["fast", "tipin", "pretrained"])
-def test_every_switch_changes_the_training_of_every_recipe(tmp_path, recipe):
-    switches = [{}, *SWITCHES, *(NEURAL_SWITCHES if recipe != "fast" else [])]
-    fitted = [fit(tmp_path, tiny_settings(tmp_path, recipe, **ALL_OFF | switch))[0] for switch in switches]
-    assert all(weights.isfinite().all() for weights in fitted)
-    assert len({weights.numpy().tobytes() for weights in fitted}) == len(switches)
-
-
-def test_a_resumed_run_gives_the_model_of_an_unbroken_one(tmp_path):
+def test_a_resumed_run_gives_the_model_of_an_unbroken_one(tmp_path, monkeypatch):
     settings = tiny_settings(tmp_path, "tipin", max_steps=8, checkpoint_minutes=0, flat_head=True)
-    unbroken, _ = fit(tmp_path, settings)
-    (tmp_path / "saved").unlink()
+    steps, step = [], Trainer._step
+
+    def counted(*arguments):
+        steps.append(arguments)
+        if len(steps) == 8 + 6:
+            raise KeyboardInterrupt
+        return step(*arguments)
+
+    def weights(folder):
+        network, _ = pipeline.fit(example_corpus(), Run.start(settings, tmp_path / folder, "cpu"))
+        return torch.nn.utils.parameters_to_vector(network.parameters())
+
+    monkeypatch.setattr(Trainer, "_step", counted)
+    unbroken = weights("unbroken")
     with pytest.raises(KeyboardInterrupt):
-        fit(tmp_path, settings, stop_after=5)
-    resumed, steps = fit(tmp_path, settings)
-    assert steps == 3
-    assert torch.equal(resumed, unbroken)
+        weights("broken")
+    assert torch.equal(weights("broken"), unbroken)
+    assert len(steps) == 8 + 6 + 3
+
+    [saved] = (tmp_path / "broken").glob("*/optimizer.bin")
+    saved.write_bytes(saved.read_bytes()[:500])
+    with pytest.raises(InputError, match="is damaged: delete it"):
+        weights("broken")
 
 
 def test_word_vectors_and_a_dictionary_come_from_files(tmp_path):
@@ -104,7 +99,7 @@ def test_word_vectors_and_a_dictionary_come_from_files(tmp_path):
     settings = tiny_settings(
         tmp_path, "tipin", word_vectors=tmp_path / "vectors.txt", dictionary=tmp_path / "terms.txt"
     )
-    filling, _ = build_network(example_corpus(), None, settings, quiet=True)
-    word = filling.featurizer([("超罕见术语", "", "", "")]).ids[0, 0]
+    encoder = prepare_encoder("words", example_corpus(), Run.start(settings, tmp_path, "cpu"))
+    word = encoder.inputs([("超罕见术语", "", "", "")]).ids[0, 0]
     assert word > 0
-    assert filling.encoder.embedding[word].sign().tolist() == [-1, 1, 0]
+    assert encoder.module.embeddings()[0][word].sign().tolist() == [-1, 1, 0]

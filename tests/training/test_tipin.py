@@ -7,15 +7,15 @@ import pytest
 import torch
 
 from grantpath.network.attention import Attention
+from grantpath.network.classifier import Classifier
 from grantpath.network.decoder import LevelDecoder, readout
-from grantpath.network.mixing import Mixing
-from grantpath.network.tipin import Tipin
-from grantpath.network.word_encoder import WordEncoder
+from grantpath.network.mixup import MixUp
 from grantpath.slots import Slots
 from grantpath_training.corpus import Corpus
+from grantpath_training.encoders.words.module import WordModule
 from grantpath_training.interpolation import Interpolator, PartnerScores, partner_probabilities
 from grantpath_training.losses import LevelLoss
-from grantpath_training.settings import Settings
+from grantpath_training.recipe import TrainingSettings
 from tiny import tree
 
 SLOTS = Slots(tree("A", "B", "A1", "A2", "B1"))
@@ -24,7 +24,7 @@ CORPUS = Corpus(SLOTS, 1, [("x", "", "", "")] * 5, [[A1], [A1], [A1, B1], [A2], 
 
 
 def swap(share, place="word", layer=0):
-    return Mixing(torch.tensor([1, 0]), torch.tensor(share), place, layer)
+    return MixUp(torch.tensor([1, 0]), torch.tensor(share), place, layer)
 
 
 def test_equation_4_prefers_distant_rare_and_unrelated_partners():
@@ -42,7 +42,7 @@ def test_equation_5_is_a_distribution_over_the_others():
 @pytest.mark.parametrize(("partner", "expected"), [("selective", 21 / 34), ("random", 1 / 4)])
 def test_partners_are_drawn_by_those_chances(partner, expected):
     interpolator, rng = (
-        Interpolator(CORPUS, Settings(partner=partner, mixed_share=1), 0),
+        Interpolator(CORPUS, TrainingSettings(partner=partner, mixed_share=1), 0),
         np.random.default_rng(0),
     )
     drawn = [int(interpolator.draw(CORPUS, rng, torch.device("cpu")).partner[0]) for _ in range(1000)]
@@ -93,7 +93,7 @@ def test_equation_12_depends_on_the_history_of_earlier_levels_only():
 
 
 def test_equations_13_and_14_sum_the_levels_and_the_stop_of_the_nodes_reached():
-    loss = LevelLoss(SLOTS, torch.ones(7), Settings(loss="sigmoid"))
+    loss = LevelLoss(SLOTS, torch.ones(7), TrainingSettings(loss="sigmoid"))
     logits = torch.full((1, 7), math.log(3))  # every probability is 3/4
     # A and its stop are true; B, A1, A2 and B1 are false; B's stop is not asked about.
     assert loss(logits, torch.tensor(SLOTS.targets([[A]]))).item() == pytest.approx(
@@ -106,14 +106,14 @@ def test_equations_13_and_14_sum_the_levels_and_the_stop_of_the_nodes_reached():
 )
 def test_each_interpolation_runs_from_a_proposal_to_its_partner(place, layer):
     torch.manual_seed(0)
-    encoder = WordEncoder(torch.randn(9, 8), [2, 0, 4, 0], 8, 2, 2, 0)
-    network = Tipin(
-        encoder, SLOTS, flag_level=1, width=8, heads=2, dropout=0, flat_head=False, has_real_flags=True
+    encoder = WordModule(torch.randn(9, 8), [2, 0, 4, 0], 8, 2, 2, 0)
+    network = Classifier(
+        [encoder], SLOTS, flag_level=1, width=8, heads=2, dropout=0, flat_head=False, has_real_flags=True
     )
     inputs = torch.randint(9, (2, 6)), torch.zeros(2, 6, dtype=torch.long), torch.ones(2, 6)
     history = torch.tensor(SLOTS.targets([[A1], [B1]]))
-    plain = network(*inputs, None, history).slots
-    mixed = network(*inputs, swap([0.0, 1.0], place, layer), history).slots
+    plain = network([inputs], None, history).slots
+    mixed = network([inputs], swap([0.0, 1.0], place, layer), history).slots
     torch.testing.assert_close(mixed[1], plain[1])
     assert not torch.allclose(mixed[0], plain[0])
     if (place, layer) != ("manifold", 2):  # there the first layer's fusion is still the row's own

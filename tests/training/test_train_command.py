@@ -4,17 +4,17 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 
 from grantpath import BundleError, InputError, Predictor
 from grantpath.bundle import Bundle
-from grantpath.files.labelled import Labelled
 from grantpath_training import export
 from grantpath_training.operating_points import best_f1_threshold, review_threshold
-from grantpath_training.settings import Settings, settings_from
-from grantpath_training.splitting import split_off_dev
+from grantpath_training.settings import settings_from
+from grantpath_training.splitting import split_off_dev, without_copies_of
 from servers import GRANTPATH, example_proposals
-from tiny import PROPOSALS, SMALL, TAXONOMY, examples, train_tiny
+from tiny import PROPOSALS, SMALL, TAXONOMY, example_corpus, examples, train_tiny
 
 
 def train(folder, *options, file=PROPOSALS, taxonomy=TAXONOMY, launcher=(GRANTPATH,)):
@@ -89,7 +89,7 @@ def test_two_processes_train_on_a_revised_taxonomy(tmp_path):
 def test_a_graph_that_differs_is_not_saved_and_the_old_bundle_stays(tmp_path, monkeypatch, trained):
     old = Bundle.read(trained("fast"))
     old.write(tmp_path / "model")
-    monkeypatch.setattr("grantpath_training.pipeline.export_graph", lambda *_, **__: old.files[export.GRAPH])
+    monkeypatch.setattr(export, "to_onnx", lambda *_: onnx.load_from_string(old.files["model.onnx"]))
     with pytest.raises(BundleError, match="differs from the network"):
         train_tiny(tmp_path / "model", max_steps=2)
     assert Bundle.read(tmp_path / "model") == old
@@ -104,14 +104,38 @@ def test_settings_come_from_the_recipe_then_the_file_then_the_flags(tmp_path):
         settings_from(file)
 
 
-def test_the_dev_split_keeps_copies_together_and_an_example_of_each_code():
-    rows = examples()[1]
-    kept, dev = split_off_dev(Labelled(rows.proposals * 2, rows.ends * 2, []), Settings())
-    assert len(dev.ends) == 2 * (len(rows.ends) // 10)
-    assert not {proposal.texts for proposal in kept.proposals} & {
-        proposal.texts for proposal in dev.proposals
+def test_a_recipe_takes_its_documented_keys_and_refuses_those_of_another():
+    settings = settings_from(rarity_power=1, exceptions=4)
+    assert (settings.idf_power, settings.residuals) == (1, 4)
+    with pytest.raises(InputError, match="layers: it is a setting of tipin, not of fast"):
+        settings_from(layers=3)
+
+
+def retyped(corpus):
+    texts = [
+        [title + "。", keywords, abstract and abstract + "（续）", field]
+        for title, keywords, abstract, field in corpus.texts
+    ]
+    return corpus.like(texts, corpus.ends)
+
+
+def test_the_dev_split_keeps_near_copies_together_and_an_example_of_each_code():
+    corpus = example_corpus()
+    twice = corpus.like(corpus.texts + retyped(corpus).texts, corpus.ends * 2)
+    kept, dev = split_off_dev(twice, settings_from())
+    assert len(dev) == 2 * (len(corpus) // 10)
+    assert not {texts[0].rstrip("。") for texts in kept.texts} & {
+        texts[0].rstrip("。") for texts in dev.texts
     }
-    assert {ends[0] for ends in kept.ends} == {ends[0] for ends in rows.ends}
+    assert {ends[0] for ends in kept.ends} == {ends[0] for ends in corpus.ends}
+
+
+def test_near_copies_of_training_rows_are_dropped_from_a_given_dev_set():
+    corpus = example_corpus()
+    dev = retyped(corpus.take(range(90, 110)))
+    assert without_copies_of(corpus.take(range(100)), dev).texts == dev.texts[10:]
+    with pytest.raises(InputError, match="20 of the 20 dev proposals are also in training"):
+        without_copies_of(corpus, dev)
 
 
 def test_thresholds_on_calibrated_chances():

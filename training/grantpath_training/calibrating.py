@@ -1,43 +1,50 @@
 """Fits the calibration layer on dev."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from grantpath.features.tokens import Featurizer
 from grantpath.network.calibration import Calibration
-from grantpath.network.tipin import Tipin
+from grantpath.network.classifier import Classifier
 from grantpath.proposals import FIELDS
 from grantpath.scoring import like_lengths
+from grantpath_training.calibration_set import CalibrationSet
 from grantpath_training.corpus import Corpus
-from grantpath_training.mixtures import Tuning
+from grantpath_training.encoders.base import TrainableEncoder, as_tensors
 
 MOST_CELLS = 1_200_000  # rows × slots: plenty for a few dozen parameters
 PULL_TO_START = 1.0  # keeps a tiny dev set from fitting them to its noise
 
 
 @torch.no_grad()
-def logits_of(network: Tipin, featurizer: Featurizer, corpus: Corpus) -> tuple[Tensor, ...]:
+def logits_of(
+    network: Classifier, encoders: Sequence[TrainableEncoder], corpus: Corpus
+) -> tuple[Tensor, ...]:
     """The calibration layer's inputs."""
-    device = next(network.parameters()).device
     slots, flags, present = (torch.empty(len(corpus), size) for size in (len(corpus.slots), 1, len(FIELDS)))
     for rows in like_lengths(corpus.texts, 16_000):
-        logits = network(
-            *(torch.from_numpy(part).to(device) for part in featurizer([corpus.texts[r] for r in rows]))
-        )
-        slots[rows], flags[rows], present[rows] = (part.float().cpu() for part in logits[:3])
+        texts = [corpus.texts[row] for row in rows]
+        logits = network([as_tensors(encoder.inputs(texts)) for encoder in encoders])
+        slots[rows], flags[rows], present[rows] = logits[:3]
     return slots, flags, present
 
 
-def calibrate(calibration: Calibration, network: Tipin, featurizer: Featurizer, tuning: Tuning) -> None:
+def calibrate(
+    calibration: Calibration,
+    network: Classifier,
+    encoders: Sequence[TrainableEncoder],
+    held_out: CalibrationSet,
+) -> None:
     """By the likelihood of every slot, and of the flag."""
     # Interdisciplinary rows are scarce, so a sample keeps more of them, and weighs them down again.
-    flags = tuning.corpus.flags
-    budget = MOST_CELLS / len(tuning.corpus.slots) / 2
+    flags = held_out.corpus.flags
+    budget = MOST_CELLS / len(held_out.corpus.slots) / 2
     chances = np.minimum(1, budget / np.where(flags, flags.sum(), (~flags).sum()))
     rows = np.flatnonzero(np.random.default_rng(0).random(len(flags)) < chances)
-    corpus, weights = tuning.corpus.take(rows), torch.tensor(tuning.weights[rows] / chances[rows]).float()
-    logits = logits_of(network, featurizer, corpus)
+    corpus, weights = held_out.corpus.take(rows), torch.tensor(held_out.weights[rows] / chances[rows]).float()
+    logits = logits_of(network, encoders, corpus)
     targets = torch.from_numpy(corpus.slots.targets(corpus.ends)), torch.tensor(corpus.flags).float()
     with torch.no_grad():
         firsts = calibration(*logits)[0][:, corpus.slots.endings].argmax(1, keepdim=True)

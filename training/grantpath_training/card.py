@@ -4,26 +4,26 @@ from collections import Counter
 from importlib.metadata import version
 from typing import Any
 
-from grantpath import Predictor, Proposal
+from grantpath import Predictor
 from grantpath.bundle import CARD, as_json
 from grantpath.proposals import FIELDS
+from grantpath_training.calibration_set import CalibrationSet
 from grantpath_training.corpus import Corpus
 from grantpath_training.evaluation.outcomes import outcomes_of
 from grantpath_training.evaluation.scores import scores
 from grantpath_training.evaluation.summary import summary
-from grantpath_training.mixtures import Tuning
-from grantpath_training.settings import Settings
+from grantpath_training.recipe import TrainingSettings
 
 
 def card_files(
     predictor: Predictor,
     train: Corpus,
-    tuning: Tuning,
-    dev: list[Proposal],
-    settings: Settings,
-    difference: float,
+    held_out: CalibrationSet,
+    settings: TrainingSettings,
+    differences: dict[str, float],
 ) -> dict[str, bytes]:
     taxonomy = train.slots.taxonomy
+    dev = held_out.corpus.take(range(held_out.dev_rows))
     examples = Counter(taxonomy.codes[end] for ends in train.ends for end in ends)
     card: dict[str, Any] = {
         "description": settings.description,
@@ -36,20 +36,21 @@ def card_files(
             name for field, name in enumerate(FIELDS) if any(texts[field] for texts in train.texts)
         ],
         "flag_level": train.flag_level,
-        "flag": _flag_note(train, tuning, settings),
+        "flag": _flag_note(train, held_out, settings),
         "codes_without_examples": [
             taxonomy.codes[n] for n in range(len(taxonomy)) if not train.slot_counts[n]
         ],
-        "largest_difference_from_pytorch": float(f"{difference:.1g}"),
+        "largest_difference_from_pytorch": float(f"{next(iter(differences.values())):.1g}"),
+        "differences_by_graph": {name: float(f"{value:.1g}") for name, value in differences.items()},
         "dev_scores": {"model": predictor.model_id}
-        | scores(outcomes_of(predictor, dev, tuning.corpus.ends[: len(dev)]), examples),
+        | scores(outcomes_of(predictor, dev.proposals(), dev.ends), examples),
         "examples_per_code": {code: examples[code] for code in taxonomy.codes},
-        "settings": settings.model_dump(mode="json", exclude={"description"}),
+        "settings": {"recipe": settings.recipe} | settings.model_dump(mode="json", exclude={"description"}),
     }
     return {CARD: as_json(card), "card.md": _markdown(predictor.model_id, card).encode()}
 
 
-def _flag_note(train: Corpus, tuning: Tuning, settings: Settings) -> str:
+def _flag_note(train: Corpus, held_out: CalibrationSet, settings: TrainingSettings) -> str:
     real = int(train.flags.sum())
     if train.has_real_flags:
         learnt = f"The flag is learnt from {real} interdisciplinary training proposals."
@@ -62,7 +63,7 @@ def _flag_note(train: Corpus, tuning: Tuning, settings: Settings) -> str:
         learnt = (
             f"Training had {real} interdisciplinary proposals, too few, so the flag is learnt from {source}."
         )
-    if tuning.is_real.all():
+    if held_out.is_real.all():
         return f"{learnt} Its threshold gives the flag's best F1 on dev."
     return (
         f"{learnt} Its probability and threshold are fitted on synthetic mixtures of dev proposals, "

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grantpath.features.tokens import Texts
-from grantpath.proposals import KEYWORD_JOINER
+from grantpath.proposals import KEYWORD_JOINER, Proposal
 from grantpath.slots import Slots
 from grantpath.taxonomy import Taxonomy
 
@@ -34,6 +34,14 @@ class Corpus:
 
     def like(self, texts: list[Texts], ends: list[list[int]]) -> Self:
         return type(self)(self.slots, self.flag_level, texts, ends)
+
+    def proposals(self) -> list[Proposal]:
+        return [
+            Proposal.model_construct(
+                title=title, keywords=[keywords], abstract=abstract, research_field=field
+            )
+            for title, keywords, abstract, field in self.texts
+        ]
 
     def with_names_of_unseen_codes(self) -> Self:
         """A leaf without examples gets its name and keywords as one, so that it can be reached."""
@@ -75,6 +83,15 @@ def drop_fields(texts: Texts, rng: np.random.Generator) -> Texts:
         return texts
     kept = rng.permutation(present)[: rng.integers(1, len(present))]
     return [text if field in kept else "" for field, text in enumerate(texts)]
+
+
+def single_fields(texts: Texts) -> list[Texts]:
+    """The proposal with one field at a time."""
+    return [
+        [text if field == kept else "" for field, text in enumerate(texts)]
+        for kept in range(len(texts))
+        if texts[kept]
+    ]
 
 
 def label_texts(taxonomy: Taxonomy) -> list[Texts]:

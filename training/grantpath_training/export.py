@@ -1,106 +1,81 @@
-"""Exports the network to ONNX, and proves that the graph matches it."""
+"""Exports the network to ONNX, and proves that every graph that can be served matches it."""
 
-import logging
-import tempfile
-import warnings
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-import onnx
 import torch
 
-from grantpath.bundle import GRAPH, Bundle
+from grantpath.bundle import INPUTS, Bundle
 from grantpath.errors import BundleError
-from grantpath.features.tokens import Featurizer, Texts, Tokens
+from grantpath.features.tokens import Texts, Tokens, regroup
+from grantpath.layout import Graph
 from grantpath.network.calibration import Calibrated
-from grantpath.runtime import OUTPUTS, Runtime
+from grantpath.runtime import OUTPUTS
+from grantpath.scoring import Scorer
+from grantpath_training.corpus import single_fields
+from grantpath_training.encoders.base import Exported, Graphs, TrainableEncoder, as_tensors
+from grantpath_training.tracing import Axes, to_onnx
 
-OPSET = 18
 TOLERANCE = 1e-3
+# For a graph in another precision: the mean over proposals of the largest difference in a probability
+ROUNDING_TOLERANCE = 0.1
+_EXAMPLE_TOKENS = 11
 
 
-def export_graph(
-    model: Calibrated, featurizer: Featurizer, exposed: Sequence[str], *, fixed_length: bool
-) -> bytes:
+def export_graphs(model: Calibrated, encoders: Sequence[TrainableEncoder]) -> Graphs:
     # Invented text, so that nothing of a proposal can be left in the graph.
-    example = featurizer([["研究 方法 research method " * size, "", "结果 result", ""] for size in (1, 2, 3)])
-    inputs = tuple(map(torch.from_numpy, example))
-    if not fixed_length:  # the tracer would freeze a length of one, which unknown n-grams can give
-        inputs = tuple(part.repeat(1, 11)[:, :11].contiguous() for part in inputs)
-    axes = {0: "proposals"} if fixed_length else {0: "proposals", 1: "tokens"}
-    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        program = torch.onnx.export(
-            model.eval(),
-            inputs,
-            input_names=Tokens._fields,
-            output_names=[*OUTPUTS, *exposed],
-            dynamic_shapes=[axes] * len(example),
-            opset_version=OPSET,
-            verbose=False,
-        )
-    assert program is not None
-    return _without_notes(program.model_proto)
+    texts = [["研究 方法 research method " * size, "", "结果 result", ""] for size in (1, 2, 3)]
+    example: dict[str, torch.Tensor] = {}
+    axes: list[Axes] = []
+    for encoder in encoders:
+        name = encoder.served.name
+        for part, tensor in zip(Tokens._fields, as_tensors(encoder.inputs(texts)), strict=True):
+            if encoder.has_fixed_length:
+                example[f"{name}_{part}"] = tensor
+                axes.append({0: "proposals"})
+            else:  # the tracer would freeze a length of one, which unknown tokens can give
+                example[f"{name}_{part}"] = tensor[:, torch.arange(_EXAMPLE_TOKENS) % tensor.shape[1]]
+                axes.append({0: "proposals", 1: f"{name}_tokens"})
+    exposed = [name for encoder in encoders for name in encoder.module.exposed_names]
+    plain = Exported(Graph(file="model.onnx"), to_onnx(model, example, axes, [*OUTPUTS, *exposed]))
+    graphs: Graphs = {"cpu": plain, "cuda": plain}
+    for encoder in encoders:
+        graphs = encoder.export(graphs)
+    return graphs
 
 
-def _without_notes(model: onnx.ModelProto) -> bytes:
-    """The exporter's notes hold stack traces, with the paths of the machine that trained."""
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        part.ClearField("metadata_props")
-        part.ClearField("doc_string")
-    content: bytes = model.SerializeToString()
-    return content
-
-
-def verify(graph: bytes, model: Calibrated, featurizer: Featurizer, texts: Sequence[Texts]) -> float:
-    """The largest difference from PyTorch, on shapes that the export did not see."""
+def verify(
+    bundle: Bundle,
+    graphs: Graphs,
+    model: Calibrated,
+    encoders: Sequence[TrainableEncoder],
+    texts: Sequence[Texts],
+) -> dict[str, float]:
+    """Each graph's difference from the network, on the CPU and on shapes that the export did not see."""
     longest = max(texts, key=lambda own: sum(map(len, own)))
-    one_field = [[text if field == kept else "" for field, text in enumerate(longest)] for kept in range(4)]
     batches: list[list[Texts]] = [
         [longest],
         [["", "", "", ""]],
         [["?", "", "", ""], longest],
-        [*one_field, *texts[:3]],
+        [*single_fields(longest), *texts[:8]],
     ]
-    runtime = Runtime(
-        Bundle("the new model", {GRAPH: graph}), "cpu", torch.get_num_threads(), featurizer([longest])
-    )
-    differences = []
+    read_as = bundle.json(INPUTS)["read_fields_as"]
+    outputs = []
     for batch in batches:
-        tokens = featurizer(batch)
+        regrouped = [regroup(own, read_as) for own in batch]
         with torch.no_grad():
-            expected = model(*map(torch.from_numpy, tokens))
-        differences += [
-            np.abs(got - want.numpy()).max() for got, want in zip(runtime(tokens), expected, strict=False)
-        ]
-    largest = float(np.max(differences))
-    if not largest <= TOLERANCE:
-        raise BundleError(
-            f"the exported graph differs from the network by {largest:.2g}, so it was not saved"
-        )
-    return largest
-
-
-def quantize(graph: bytes) -> bytes:
-    """The large matrices in int8, for CPUs. Seven bits cannot overflow on those without VNNI."""
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    model = onnx.load_from_string(graph)
-    large = {
-        table.name for table in model.graph.initializer if len(table.dims) == 2 and min(table.dims) >= 256
-    }
-    nodes = [node.name for node in model.graph.node if node.op_type == "MatMul" and node.input[1] in large]
-    del model.graph.value_info[:]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "int8.onnx")
-        logging.disable(logging.WARNING)  # its advice to preprocess does not apply
-        try:
-            quantize_dynamic(
-                model, path, ["MatMul"], True, True, QuantType.QInt8, nodes_to_quantize=nodes or ["none"]
+            outputs.append(model([part for own in encoders for part in as_tensors(own.inputs(regrouped))]))
+    expected = np.vstack([np.column_stack(own[:2]) for own in outputs])
+    differences = {}
+    for graph, _, is_exact in {own.graph.file: own for own in graphs.values()}.values():
+        layout = bundle.layout.model_copy(update={"graphs": {"cpu": graph}})
+        scorer = Scorer(replace(bundle, layout=layout), "cpu", None)
+        found = np.vstack([np.column_stack(scorer(batch)[:2]) for batch in batches])
+        by_row = np.abs(found - expected).max(1)
+        difference = differences[graph.file] = float(by_row.max() if is_exact else by_row.mean())
+        if not difference <= (TOLERANCE if is_exact else ROUNDING_TOLERANCE):
+            raise BundleError(
+                f"{graph.file} differs from the network by {difference:.2g}, so it was not saved"
             )
-        finally:
-            logging.disable(logging.NOTSET)
-        return path.read_bytes()
+    return differences

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
-from grantpath.network.mixing import Mixing
+from grantpath.network.mixup import MixUp
 from grantpath_training.corpus import Corpus
-from grantpath_training.settings import Settings
+from grantpath_training.recipe import InterpolationSettings
 
 EPSILON = 1e-12
 
@@ -48,13 +48,13 @@ def partner_probabilities(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 class Interpolator:
-    def __init__(self, corpus: Corpus, settings: Settings, word_layers: int) -> None:
+    def __init__(self, corpus: Corpus, settings: InterpolationSettings, word_layers: int) -> None:
         self._settings = settings
         self._word_layers = word_layers
         self._is_needed = settings.mixtures_teach == "labels" or not corpus.has_real_flags
         self._scores = PartnerScores(corpus) if settings.partner == "selective" else None
 
-    def draw(self, batch: Corpus, rng: np.random.Generator, device: torch.device) -> Mixing | None:
+    def draw(self, batch: Corpus, rng: np.random.Generator, device: torch.device) -> MixUp | None:
         settings, rows = self._settings, len(batch)
         if settings.interpolation == "none" or rows < 2 or not self._is_needed:
             return None
@@ -63,7 +63,7 @@ class Interpolator:
         partner = rng.multinomial(1, chances).argmax(1)
         mixed = rng.random(rows) < settings.mixed_share
         share = np.where(mixed, rng.beta(settings.alpha, settings.alpha, rows), 1)
-        return Mixing(
+        return MixUp(
             partner=torch.tensor(np.where(mixed, partner, np.arange(rows)), device=device),
             share=torch.tensor(share, dtype=torch.float32, device=device),
             place=settings.interpolation,

@@ -10,8 +10,8 @@ from grantpath.features.lexicon import Lexicon
 from grantpath.features.scanning import scan
 from grantpath.features.tokens import Texts
 from grantpath_training.corpus import Corpus, label_texts
-from grantpath_training.settings import Settings
 
+IDF_POWER = 1.1
 CHUNK_ROWS = 1000
 TABLE_BYTES = 12_500_000
 SAMPLE_ROWS = 60_000  # enough to find and rank the n-grams, and it bounds the memory
@@ -21,16 +21,18 @@ def chunks(texts: Sequence[Texts]) -> Iterator[Sequence[Texts]]:
     return (texts[start : start + CHUNK_ROWS] for start in range(0, len(texts), CHUNK_ROWS))
 
 
-def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
+def learn_lexicon(
+    corpus: Corpus, seed: int, *, most: int | None = None, idf_power: float = IDF_POWER
+) -> Lexicon:
     """Those in two or more proposals that say most about the label, and all of the taxonomy's own."""
-    corpus = corpus.take(np.random.default_rng(settings.seed).permutation(len(corpus))[:SAMPLE_ROWS])
+    corpus = corpus.take(np.random.default_rng(seed).permutation(len(corpus))[:SAMPLE_ROWS])
     occurrences = np.concatenate([_occurrences(corpus, start) for start in range(0, len(corpus), CHUNK_ROWS)])
     named = np.unique(scan([text for texts in label_texts(corpus.slots.taxonomy) for text in texts]).keys)
     occurrences.sort()
     keys, frequency = np.unique((occurrences >> np.uint64(32)).astype(np.uint32), return_counts=True)
     chosen = np.flatnonzero(frequency >= 2)
     # A small tree has short rows in the table, so more n-grams fit in a bundle of the same size.
-    most = settings.ngrams or int(np.clip(TABLE_BYTES / (len(corpus.slots) + 30), 70_000, 150_000))
+    most = most or int(np.clip(TABLE_BYTES / (len(corpus.slots) + 30), 70_000, 150_000))
     if len(chosen) > most:
         rows = (occurrences & np.uint64(2**32 - 1)).astype(np.int32)
         starts = np.concatenate([[0], frequency.cumsum()]).astype(np.int32)
@@ -41,8 +43,8 @@ def learn_lexicon(corpus: Corpus, settings: Settings) -> Lexicon:
     counts = np.zeros(len(vocabulary) + 1)
     _, here, there = np.intersect1d(vocabulary, keys, assume_unique=True, return_indices=True)
     counts[here] = frequency[there]
-    rarity = (np.log((len(corpus) + 1) / (counts + 1)) + 1) ** settings.rarity_power
-    return Lexicon(vocabulary, rarity.astype(np.float32))
+    idf = (np.log((len(corpus) + 1) / (counts + 1)) + 1) ** idf_power
+    return Lexicon(vocabulary, idf.astype(np.float32))
 
 
 def _occurrences(corpus: Corpus, start: int) -> NDArray[np.uint64]:

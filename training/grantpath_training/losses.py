@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from grantpath.slots import Slots
-from grantpath_training.settings import Settings
+from grantpath_training.recipe import TrainingSettings
 
 
 def imbalance(counts: Tensor) -> float:
@@ -17,7 +17,7 @@ def imbalance(counts: Tensor) -> float:
     return 1 - float(torch.special.entr(counts / counts.sum()).sum()) / math.log(len(counts))
 
 
-def tail_prior(counts: Tensor, settings: Settings) -> Tensor:
+def tail_prior(counts: Tensor, settings: TrainingSettings) -> Tensor:
     """τ·log π for the classes at or below the median non-zero count, if the gate is open."""
     if not settings.tail_prior or not counts.any() or imbalance(counts) < settings.tail_gate:
         return torch.zeros_like(counts)
@@ -35,7 +35,7 @@ class LevelLoss(nn.Module):
     stop_owners: Tensor
     has_examples: Tensor
 
-    def __init__(self, slots: Slots, counts: Tensor, settings: Settings) -> None:
+    def __init__(self, slots: Slots, counts: Tensor, settings: TrainingSettings) -> None:
         super().__init__()
         self.settings = settings
         self.levels = slots.taxonomy.level_slices

@@ -7,7 +7,7 @@ from grantpath.decoding import PathChooser
 from grantpath.scoring import Scores
 from grantpath.text_quality import assess
 from grantpath.thresholds import FEWEST_FOR_RECALL, NEVER, Thresholds
-from grantpath_training.mixtures import Tuning
+from grantpath_training.calibration_set import CalibrationSet
 
 PASSED_ACCURACY = 0.9
 TRUE_CODES_DOUBTED = 0.05
@@ -16,12 +16,12 @@ _QUANTILES = np.linspace(0, 1, 501)
 
 
 def choose_thresholds(
-    tuning: Tuning, scores: Scores, can_stop: list[bool], examples: list[int]
+    held_out: CalibrationSet, scores: Scores, can_stop: list[bool], examples: list[int]
 ) -> Thresholds:
-    corpus, dev, whole = tuning.corpus, slice(tuning.dev_rows), slice(tuning.whole_rows)
+    corpus, dev, whole = held_out.corpus, slice(held_out.dev_rows), slice(held_out.whole_rows)
     flags, truth = scores.flags[whole].astype(np.float64), corpus.flags[whole]
-    flag = best_f1_threshold(flags, truth, tuning.weights[whole])
-    if assumed := 1 - tuning.dev_rows / tuning.weights[whole].sum(dtype=np.float64):
+    flag = best_f1_threshold(flags, truth, held_out.weights[whole])
+    if assumed := 1 - held_out.dev_rows / held_out.weights[whole].sum(dtype=np.float64):
         # Mixtures may choose it, but they are easy to spot, so their verdict is bounded: the flags that
         # fall on dev's single-discipline rows may be at most half of the share that was assumed.
         flag = max(flag, float(np.quantile(flags[dev], 1 - assumed / 2)))
@@ -44,7 +44,7 @@ def choose_thresholds(
     )
     nodes, endings = PathChooser(corpus.slots, thresholds).split(scores.slots)
     right = np.array([first in ends for first, ends in zip(endings.argmax(1), corpus.ends, strict=True)])
-    may_pass = tuning.is_real & [quality.is_sound for quality in assess(corpus.texts, scores, thresholds)]
+    may_pass = held_out.is_real & [quality.is_sound for quality in assess(corpus.texts, scores, thresholds)]
     thresholds = thresholds.model_copy(
         update={"review": review_threshold(endings.max(1)[may_pass], right[may_pass])}
     )

@@ -1,27 +1,27 @@
-"""Splits a dev set off the training rows."""
+"""Keeps dev apart from training: a dev row that was also trained on would make the model overconfident."""
 
 from collections import defaultdict
 
 import numpy as np
 
+from grantpath import near_copies
 from grantpath.errors import InputError
-from grantpath.files.labelled import Labelled
-from grantpath_training.settings import Settings
+from grantpath_training.corpus import Corpus
+from grantpath_training.recipe import TrainingSettings
 
 FEWEST_DEV_ROWS = 5
 MOST_DEV_ROWS = 10_000
 
 
-def split_off_dev(labelled: Labelled, settings: Settings) -> tuple[Labelled, Labelled]:
-    """Each code gives its share and keeps an example. Copies of a text stay on one side, since a
-    dev row that was also trained on would make the model overconfident."""
-    copies: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
-    for row, proposal in enumerate(labelled.proposals):
-        copies[proposal.texts].append(row)
+def split_off_dev(corpus: Corpus, settings: TrainingSettings) -> tuple[Corpus, Corpus]:
+    """Each code gives its share and keeps an example. Near-copies stay on one side."""
+    copies: defaultdict[int, list[int]] = defaultdict(list)
+    for row, first in enumerate(near_copies.groups(near_copies.signatures(corpus.texts)).tolist()):
+        copies[first].append(row)
     groups = list(copies.values())
     by_code: defaultdict[int, list[list[int]]] = defaultdict(list)
     for number in np.random.default_rng([settings.seed, 4]).permutation(len(groups)):
-        by_code[labelled.ends[groups[number][0]][0]].append(groups[number])
+        by_code[corpus.ends[groups[number][0]][0]].append(groups[number])
     spare = [group for code in sorted(by_code) for group in by_code[code][1:]]
     wanted = int(np.clip(settings.dev_share * len(groups), FEWEST_DEV_ROWS, MOST_DEV_ROWS))
     if len(spare) < wanted:
@@ -30,8 +30,15 @@ def split_off_dev(labelled: Labelled, settings: Settings) -> tuple[Labelled, Lab
             "add more, or give one with --dev"
         )
     held = {row for at in np.linspace(0, len(spare) - 1, wanted).round() for row in spare[int(at)]}
+    return corpus.take(row for row in range(len(corpus)) if row not in held), corpus.take(sorted(held))
 
-    def part(rows: list[int]) -> Labelled:
-        return Labelled([labelled.proposals[row] for row in rows], [labelled.ends[row] for row in rows], [])
 
-    return part([row for row in range(len(labelled.ends)) if row not in held]), part(sorted(held))
+def without_copies_of(train: Corpus, dev: Corpus) -> Corpus:
+    firsts = near_copies.groups(near_copies.signatures([*train.texts, *dev.texts]))
+    kept = dev.take(np.flatnonzero(firsts[len(train) :] >= len(train)))
+    if len(kept) < min(len(dev), FEWEST_DEV_ROWS):
+        raise InputError(
+            f"{len(dev) - len(kept):,} of the {len(dev):,} dev proposals are also in training, or nearly: "
+            "give other ones, or leave --dev out"
+        )
+    return kept

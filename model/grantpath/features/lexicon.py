@@ -1,4 +1,4 @@
-"""The n-grams that a model knows. They are the `fast` recipe's input, and tell every recipe how
+"""The n-grams that a model knows. They are the `ngrams` encoder's input, and tell the others how
 familiar a text is. Only hashes are kept, so a bundle holds no words of the training proposals."""
 
 import io
@@ -13,6 +13,7 @@ from grantpath.features.tokens import Texts, Tokens
 from grantpath.proposals import FIELDS
 
 _BUCKET_BITS = 20
+_NGRAMS_A_TOKEN = 2.6
 _FIELD_WEIGHTS = np.array([1.5, 1.5, 1.0, 1.5], np.float32)  # the short fields say more for each word
 
 
@@ -26,6 +27,10 @@ class Bags(NamedTuple):
     sizes: NDArray[np.int64]  # the entries of each proposal
     familiarity: NDArray[np.float64]  # for each proposal, about the share of its token pairs that are known
 
+    @property
+    def known_tokens(self) -> NDArray[np.float64]:
+        return self.sizes / _NGRAMS_A_TOKEN
+
     def padded(self) -> Tokens:
         tokens = Tokens.blank(len(self.sizes), int(self.sizes.max()))
         filled = np.arange(tokens.ids.shape[1]) < self.sizes[:, None]
@@ -38,9 +43,9 @@ class Bags(NamedTuple):
 
 
 class Lexicon:
-    def __init__(self, keys: NDArray[np.uint32], rarity: NDArray[np.float32]) -> None:
-        """keys are sorted; rarity has one more entry, the weight of an unknown n-gram."""
-        self.keys, self.rarity = keys, rarity
+    def __init__(self, keys: NDArray[np.uint32], idf: NDArray[np.float32]) -> None:
+        """keys are sorted; idf has one more entry, the weight of an unknown n-gram."""
+        self.keys, self.idf = keys, idf
         self._padded_keys = np.append(keys, np.uint32(2**32 - 1))
         in_bucket = np.bincount(keys >> (32 - _BUCKET_BITS), minlength=2**_BUCKET_BITS)
         self._bucket_starts = (in_bucket.cumsum() - in_bucket).astype(np.int32)
@@ -60,44 +65,49 @@ class Lexicon:
         """TF-IDF, with the length of each proposal's vector set to one."""
         count, unknown = len(proposals), len(self)
         ngrams = scan([text for texts in proposals for text in texts])
-        ids = self.find(ngrams.keys)
-        entries = ngrams.texts >> 2 << 34 | ids << 2 | ngrams.texts & 3  # proposal, n-gram, field
-        entries.sort()
-        edges = np.ones(len(entries) + 1, bool)
-        np.not_equal(entries[1:], entries[:-1], out=edges[1:-1])
-        bounds = edges.nonzero()[0]
-        entries, repeats = entries[bounds[:-1]], (bounds[1:] - bounds[:-1]).astype(np.float32)
-        rows, fields, entry_ids = entries >> 34, entries & 3, entries >> 2 & 0xFFFFFFFF
-        is_known = entry_ids != unknown
+        found = self.find(ngrams.keys)
+        rows, ids, fields, repeats = _count(ngrams.texts, found)
+        is_known = ids != unknown
         # Unknown n-grams, each taken as different, count in the length: strange text gets weak evidence.
         weights = np.where(is_known, 1 + np.log(repeats), np.sqrt(repeats))
-        weights *= self.rarity.take(entry_ids) * _FIELD_WEIGHTS.take(fields)
+        weights *= self.idf.take(ids) * _FIELD_WEIGHTS.take(fields)
         # An n-gram's fields are added before it is squared, or a proposal with a title would score
         # higher than one without, merely for repeating itself.
-        is_first = np.ones(len(entries), bool)
-        np.not_equal(entries[1:] >> 2, entries[:-1] >> 2, out=is_first[1:])
-        firsts = (is_first | ~is_known).nonzero()[0]
+        opens_ngram = ~is_known
+        opens_ngram[:1] = True
+        opens_ngram[1:] |= (ids[1:] != ids[:-1]) | (rows[1:] != rows[:-1])
+        firsts = opens_ngram.nonzero()[0]
         squares = np.bincount(rows[firsts], np.add.reduceat(weights, firsts) ** 2, count)
         weights /= np.sqrt(squares).astype(np.float32).take(rows)
 
-        pairs = slice(ngrams.kinds[0], ngrams.kinds[0] + ngrams.kinds[1])
-        pair_rows = ngrams.texts[pairs] // len(FIELDS)
-        known_pairs = np.bincount(pair_rows, ids[pairs] != unknown, count)
+        pair_rows = ngrams.texts[ngrams.pairs] // len(FIELDS)
+        known_pairs = np.bincount(pair_rows, found[ngrams.pairs] != unknown, count)
         familiarity = (known_pairs + 1) / (np.bincount(pair_rows, minlength=count) + 2)
         known = is_known.nonzero()[0]
         rows = rows[known]
         sizes = np.bincount(rows, minlength=count)
-        return Bags(rows, fields[known], entry_ids[known], weights[known], sizes, familiarity)
-
-    def __call__(self, proposals: Sequence[Texts]) -> Tokens:
-        return self.read(proposals).padded()
+        return Bags(rows, fields[known], ids[known], weights[known], sizes, familiarity)
 
     def files(self) -> dict[str, bytes]:
         saved = io.BytesIO()
-        np.savez_compressed(saved, keys=self.keys, rarity=self.rarity)
+        np.savez_compressed(saved, keys=self.keys, idf=self.idf)
         return {"lexicon.npz": saved.getvalue()}
 
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> Self:
         with np.load(io.BytesIO(files["lexicon.npz"]), allow_pickle=False) as arrays:
-            return cls(arrays["keys"], arrays["rarity"])
+            return cls(*arrays.values())
+
+
+def _count(
+    texts: NDArray[np.int64], ids: NDArray[np.int32]
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]:
+    """Each different (proposal, n-gram, field) in order, and how often it occurs."""
+    # Packed into one number, which sorts many times quicker. A text's last two bits are its field.
+    packed = (texts >> 2) << 34 | ids << 2 | texts & 3
+    packed.sort()
+    is_edge = np.ones(len(packed) + 1, bool)
+    np.not_equal(packed[1:], packed[:-1], out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    packed = packed[edges[:-1]]
+    return packed >> 34, packed >> 2 & 0xFFFFFFFF, packed & 3, (edges[1:] - edges[:-1]).astype(np.float32)

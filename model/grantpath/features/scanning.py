@@ -30,6 +30,10 @@ class Ngrams(NamedTuple):
     kinds: tuple[int, int, int]  # how many singles, pairs and others there are; they come in that order
     spans: NDArray[np.int64] | None  # [2, n-grams]: start and end in the text, if asked for
 
+    @property
+    def pairs(self) -> slice:
+        return slice(self.kinds[0], self.kinds[0] + self.kinds[1])
+
 
 @cache
 def _alphabet() -> NDArray[np.uint32]:

@@ -1,7 +1,7 @@
-"""What every featurizer gives, and what it is given."""
+"""What every encoder is given, and what it gives the graph."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ Texts = Sequence[str]  # one proposal's fields, in the order of FIELDS
 
 
 class Tokens(NamedTuple):
-    """The graph's three inputs, each [proposals, tokens]. Padding has a weight of zero."""
+    """An encoder's three inputs to the graph, each [proposals, tokens]. Padding has a weight of zero."""
 
     ids: NDArray[np.int64]
     fields: NDArray[np.int64]
@@ -21,13 +21,12 @@ class Tokens(NamedTuple):
         shape = (rows, max(length, 1))
         return cls(np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, np.float32))
 
-
-class Featurizer(Protocol):
-    def __call__(self, proposals: Sequence[Texts]) -> Tokens: ...
-
-    def files(self) -> dict[str, bytes]:
-        """What a bundle must hold to rebuild it."""
-        ...
+    def named(self, encoder: str) -> dict[str, NDArray[Any]]:
+        return {
+            f"{encoder}_ids": self.ids,
+            f"{encoder}_fields": self.fields,
+            f"{encoder}_weights": self.weights,
+        }
 
 
 def regroup(texts: Texts, read_as: Sequence[int]) -> Texts:

@@ -35,10 +35,10 @@ class Attention(nn.Module):
         return states.reshape(-1, states.shape[1], self.heads, self.head_width).transpose(1, 2)
 
 
-def feed_forward(inputs: int, hidden: int, outputs: int, *, silent: bool = False) -> nn.Sequential:
-    """A silent one starts at zero, so that it adds only what it learns."""
+def feed_forward(inputs: int, hidden: int, outputs: int, *, zero_init: bool = False) -> nn.Sequential:
+    """With zero_init its output starts at zero, so that it adds only what it learns."""
     last = nn.Linear(hidden, outputs)
-    if silent:
+    if zero_init:
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), last)

@@ -1,5 +1,7 @@
 """Logits to probabilities that agree with the tree. Its few parameters are fitted on dev."""
 
+from typing import Generic, NamedTuple, TypeVar
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -9,91 +11,147 @@ from grantpath.network.columns import pick
 from grantpath.proposals import FIELDS
 from grantpath.slots import Slots
 
+T = TypeVar("T")
+
 _LIMIT = 40.0  # keeps exp() finite in single precision
-# own logit, children's evidence, offset | score, rivals, the empty rival, flag, offset, damping
-_START = (0.7, 0.3, 0.0, 1.0, 0.7, -2.0, 0.0, 0.0, 0.2)
+_INNER, _LEAF, _STOP = range(3)  # the kinds of slot
+
+
+class Coefficients(NamedTuple, Generic[T]):
+    """Each has one value for each kind of slot on each level, so that a small dev set can fit them."""
+
+    # Going up: a slot's score
+    logit_weight: T
+    children_weight: T
+    score_bias: T
+    # Going down: its log-odds, given its parent
+    score_weight: T
+    rivals_weight: T
+    log_empty_rival: T  # a third of it: the mass of "none of these"
+    flag_weight: T
+    odds_bias: T
+    damping: T  # labels are noisy, so certainty comes slower than doubt
+
+
+_INITIAL = Coefficients(
+    logit_weight=1.0,
+    children_weight=0.3,
+    score_bias=0.0,
+    score_weight=1.0,
+    rivals_weight=0.7,
+    log_empty_rival=-2.0,
+    flag_weight=0.0,
+    odds_bias=0.0,
+    damping=0.2,
+)
+
+
+class _Level(NamedTuple):
+    coefficients: Coefficients[Tensor]  # each [slots of the level]
+    parents: Tensor  # each slot's parent, by its place in the level above
+    possible: Tensor  # zero for an ending that cannot be
 
 
 class Calibration(nn.Module):
     """Going up, each node gathers its children's evidence, so that a whole path decides and not its
     first step. Going down, it is weighed against its siblings, which gives P(node | parent). The
-    product along a path never rises. Parameters are shared by the inner nodes, the leaves and the
-    stop labels of each level, so that a small dev set can fit them.
+    product along a path never rises.
     """
 
-    order: Tensor
-    restore: Tensor
+    by_level: Tensor
+    by_slot: Tensor
     groups: Tensor
-    owners: Tensor
+    parents: Tensor
     possible: Tensor
 
     def __init__(self, slots: Slots, flag_level: int, can_end: NDArray[np.bool_]) -> None:
         """can_end says for each node whether a path may end there."""
         super().__init__()
-        order = np.argsort(
-            slots.levels, kind="stable"
-        )  # each level's nodes, then the stop labels beside them
-        restore = np.argsort(order)
+        # Within, the slots are in order of level: each level's nodes, then the stop labels beside them.
+        by_level = np.argsort(slots.levels, kind="stable")
+        by_slot = np.argsort(by_level)
         self.sizes = np.bincount(slots.levels)[1:].tolist()
-        starts = np.concatenate([[0, 0], np.cumsum(self.sizes)])
-        kinds = np.full(len(slots), 2)
-        kinds[: slots.nodes] = slots.taxonomy.is_leaf
-        owners = np.where(slots.parents < 0, 0, restore[slots.parents] - starts[slots.levels - 1])
+        level_starts = np.concatenate([[0, 0], np.cumsum(self.sizes)])
+        parents = np.where(slots.parents < 0, 0, by_slot[slots.parents] - level_starts[slots.levels - 1])
+        kinds = np.full(len(slots), _STOP)
+        kinds[: slots.nodes] = np.where(slots.taxonomy.is_leaf, _LEAF, _INNER)
         possible = np.ones(len(slots), np.float32)
         possible[slots.endings] = can_end
-        self.register_buffer("order", torch.tensor(order))
-        self.register_buffer("restore", torch.tensor(restore))
-        self.register_buffer("groups", torch.tensor((3 * (slots.levels - 1) + kinds)[order]))
-        self.register_buffer("owners", torch.tensor(owners[order]))
-        self.register_buffer("possible", torch.tensor(possible[order]))
-        start = torch.tensor(_START)[:, None].repeat(1, 3 * len(self.sizes))
-        start[0, 1::3] = start[0, 2::3] = 1
-        self.shared = nn.Parameter(start)
-        self.flag = nn.Parameter(torch.tensor([0.3, 0.7, 0.0]))  # its own head, the second discipline, offset
-        # With fewer fields the scores are weaker, but hardly less often right. Each has a scale and lift.
-        self.by_field = nn.Parameter(torch.zeros(len(FIELDS), 2))
+        self.register_buffer("by_level", torch.tensor(by_level))
+        self.register_buffer("by_slot", torch.tensor(by_slot))
+        self.register_buffer("groups", torch.tensor((3 * (slots.levels - 1) + kinds)[by_level]))
+        self.register_buffer("parents", torch.tensor(parents[by_level]))
+        self.register_buffer("possible", torch.tensor(possible[by_level]))
         self.disciplines = slots.taxonomy.level_slices[flag_level - 1]
+
+        initial = Coefficients(*(torch.full((3 * len(self.sizes),), value) for value in _INITIAL))
+        initial.logit_weight[_INNER::3] -= _INITIAL.children_weight
+        self.coefficients = nn.Parameter(torch.stack(initial))
+        self.flag_head_weight = nn.Parameter(torch.tensor(0.3))
+        self.flag_runner_up_weight = nn.Parameter(torch.tensor(0.7))
+        self.flag_bias = nn.Parameter(torch.tensor(0.0))
+        # With fewer fields the logits are weaker, but hardly less often right.
+        self.field_log_scale = nn.Parameter(torch.zeros(len(FIELDS), 1))
+        self.field_bias = nn.Parameter(torch.zeros(len(FIELDS), 1))
 
     def forward(self, logits: Tensor, flag_logit: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """The probability of each slot [B, S], and of the flag [B]."""
-        rows = logits.shape[0]
-        own, from_children, offset, gain, rivalry, empty, flag_gain, shift, damping = (
-            values.split(self.sizes) for values in self.shared[:, self.groups]
+        has_field = present.sign()
+        logits = logits * (has_field @ self.field_log_scale).exp() + has_field @ self.field_bias
+        levels = self._levels()
+        given_parent = self._given_parent(
+            levels, self._split(pick(logits, self.by_level)), flag_logit.sigmoid()
         )
-        owners, possible = self.owners.split(self.sizes), self.possible.split(self.sizes)  # type: ignore[no-untyped-call]
-        scale, lift = (present.sign() @ self.by_field).split(1, 1)  # type: ignore[no-untyped-call]
-        logits = logits * scale.exp() + lift
-        levels = pick(logits, self.order).split(self.sizes, 1)  # type: ignore[no-untyped-call]
-        flagged = flag_logit.sigmoid()
-        given_parent: list[Tensor] = []
-        families = None
-        for k in reversed(range(len(levels))):
-            score = levels[k] * own[k] + offset[k]
-            if families is not None:
-                has_children = torch.zeros_like(own[k]).index_fill(0, owners[k + 1], 1)
-                score = score + families.clamp(min=1e-20).log() * (from_children[k] * has_children)
-            mass = score.clamp(-_LIMIT, _LIMIT).exp() * possible[k]
-            index = owners[k].expand(rows, -1)
-            families = mass.new_zeros(rows, self.sizes[k - 1] if k else 1).scatter_add(1, index, mass)
-            # A little of the node's own mass stays in, or rounding would decide what a clear winner gets.
-            rivals = pick(families, owners[k]) - mass * 0.999 + (3 * empty[k]).clamp(-_LIMIT, _LIMIT).exp()
-            odds = score * gain[k] - rivals.log() * rivalry[k] + flagged * flag_gain[k] + shift[k]
-            odds = odds - odds.relu() * damping[k]  # labels are noisy, so certainty comes slower than doubt
-            given_parent.insert(0, odds.sigmoid() * possible[k])
         chain = given_parent[:1]
-        for k in range(1, len(levels)):
-            chain.append(given_parent[k] * pick(chain[-1], owners[k]))
-        probabilities = pick(torch.cat(chain, 1), self.restore)
+        for level, own in zip(levels[1:], given_parent[1:], strict=True):
+            chain.append(own * pick(chain[-1], level.parents))
+        probabilities = pick(torch.cat(chain, 1), self.by_slot)
         return probabilities, self._flag(probabilities[:, self.disciplines], flag_logit[:, 0])
+
+    def _split(self, values: Tensor) -> tuple[Tensor, ...]:
+        return torch.split(values, self.sizes, -1)
+
+    def _levels(self) -> list[_Level]:
+        parts = map(self._split, (self.coefficients[:, self.groups], self.parents, self.possible))
+        return [
+            _Level(Coefficients(*coefficients), parents, possible)
+            for coefficients, parents, possible in zip(*parts, strict=True)
+        ]
+
+    def _given_parent(
+        self, levels: list[_Level], logits: tuple[Tensor, ...], flagged: Tensor
+    ) -> list[Tensor]:
+        """P(slot | its parent) on each level, worked out from the deepest level up."""
+        found: list[Tensor] = []
+        family_mass = None  # of the level below: for each slot here, the total of its children
+        for depth in reversed(range(len(levels))):
+            own, parents, possible = levels[depth]
+            score = logits[depth] * own.logit_weight + own.score_bias
+            if family_mass is not None:
+                has_children = torch.zeros_like(possible).index_fill(0, levels[depth + 1].parents, 1)
+                score = score + family_mass.clamp(min=1e-20).log() * (own.children_weight * has_children)
+            mass = _exp(score) * possible
+            family_mass = mass.new_zeros(mass.shape[0], self.sizes[depth - 1] if depth else 1)
+            family_mass = family_mass.scatter_add(1, parents.expand(mass.shape[0], -1), mass)
+            # A little of the slot's own mass stays in, or rounding would decide what a clear winner gets.
+            rivals = pick(family_mass, parents) - mass * 0.999 + _exp(3 * own.log_empty_rival)
+            odds = score * own.score_weight - rivals.log() * own.rivals_weight
+            odds = odds + flagged * own.flag_weight + own.odds_bias
+            found.insert(0, (odds - odds.relu() * own.damping).sigmoid() * possible)
+        return found
 
     def _flag(self, disciplines: Tensor, flag_logit: Tensor) -> Tensor:
         if disciplines.shape[1] < 2:
             return torch.zeros_like(flag_logit)
         best = disciplines.topk(2).values
         second = best[:, 1] * 0.9998 + 1e-4
-        odds = self.flag[0] * flag_logit + self.flag[1] * (second / (1 - second)).log() + self.flag[2]
+        odds = self.flag_head_weight * flag_logit + self.flag_runner_up_weight * (second / (1 - second)).log()
         # Two chances that add up to more than one must overlap by at least the excess.
-        return odds.sigmoid().maximum(best.sum(1) - 1)
+        return (odds + self.flag_bias).sigmoid().maximum(best.sum(1) - 1)
+
+
+def _exp(values: Tensor) -> Tensor:
+    return values.clamp(-_LIMIT, _LIMIT).exp()
 
 
 class Calibrated(nn.Module):
@@ -103,6 +161,7 @@ class Calibrated(nn.Module):
         super().__init__()
         self.network, self.calibration = network, calibration
 
-    def forward(self, ids: Tensor, fields: Tensor, weights: Tensor) -> tuple[Tensor, ...]:
-        logits = self.network(ids, fields, weights)
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        """Three inputs for each encoder."""
+        logits = self.network([inputs[start : start + 3] for start in range(0, len(inputs), 3)])
         return (*self.calibration(logits.slots, logits.flag, logits.present), *logits.exposed)

@@ -18,7 +18,7 @@ def readout(labels: Tensor, embeddings: Tensor) -> Tensor:
 
 def _head(width: int, labels: int, *, residual: bool) -> nn.Sequential:
     """Alone, it starts at the chance of a random label. Else the encoder is bent to learning just that."""
-    head = feed_forward(width, 2 * width, labels, silent=residual)
+    head = feed_forward(width, 2 * width, labels, zero_init=residual)
     if not residual:
         nn.init.constant_(head.get_parameter("2.bias"), -math.log(labels))
     return head

@@ -1,11 +1,12 @@
-"""The seam that the three word-level encoders fill."""
+"""What the network asks of an encoder's module."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from grantpath.network.mixing import Mixing
+from grantpath.network.mixup import MixUp
 from grantpath.proposals import FIELDS
 
 
@@ -13,33 +14,53 @@ class Encoded(NamedTuple):
     fields: list[Tensor]  # [B, F, H] for each layer of the document-level Transformer
     present: Tensor  # [B, F], above zero where a field has text
     direct: Tensor | None = None  # [B, S]: slot logits, to which the upper layers add a residual
-    # [B, nodes + clue_count]: for the flag, node scores that no node has yet crowded out, and further clues
-    clues: Tensor | None = None
-    exposed: tuple[Tensor, ...] = ()  # tensors from which a word's weight can be read
+    # [B, nodes + flag_feature_count]: node scores that no other node has crowded out, then further features
+    flag_features: Tensor | None = None
+    exposed: tuple[Tensor, ...] = ()  # tensors from which a term's weight can be read
 
 
-class Encoder(nn.Module):
+class EncoderModule(nn.Module):
     depth = 1  # the length of Encoded.fields
     word_layers = 0  # the layers after which manifold MixUp can mix
-    clue_count = 0
+    flag_feature_count = 0
     gives_direct = False
     exposed_names: tuple[str, ...] = ()
 
-    def forward(self, ids: Tensor, fields: Tensor, weights: Tensor, mixing: Mixing | None = None) -> Encoded:
+    def forward(self, tokens: Tensor, fields: Tensor, weights: Tensor, mixup: MixUp | None = None) -> Encoded:
         """Each input is [B, T]; padding has a weight of zero."""
         raise NotImplementedError
 
-    @property
-    def embedding(self) -> Tensor:
-        """The parameter that FGM moves."""
-        raise NotImplementedError
+    def embeddings(self) -> list[Tensor]:
+        """The parameters that FGM moves."""
+        return []
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         """Those that are fine-tuned at the encoder's own, lower learning rate."""
         return []
 
 
+def combine(parts: Sequence[Encoded]) -> Encoded:
+    """Several encoders as one: their vectors and logits add up."""
+    depth = max(len(part.fields) for part in parts)
+    return Encoded(
+        fields=[
+            _total([part.fields[layer] for part in parts if layer < len(part.fields)])
+            for layer in range(depth)
+        ],
+        present=_total([part.present for part in parts]),
+        direct=_total(direct)
+        if (direct := [part.direct for part in parts if part.direct is not None])
+        else None,
+        flag_features=next((part.flag_features for part in parts if part.flag_features is not None), None),
+        exposed=tuple(tensor for part in parts for tensor in part.exposed),
+    )
+
+
 def by_field(fields: Tensor, weights: Tensor) -> Tensor:
     """The tokens' weights, each in its field's row: [B, F, T]."""
     numbers = torch.arange(len(FIELDS), device=fields.device)[:, None]
     return (fields[:, None] == numbers).to(weights.dtype) * weights[:, None]
+
+
+def _total(tensors: list[Tensor]) -> Tensor:
+    return sum(tensors[1:], tensors[0])

@@ -20,7 +20,7 @@ class FlagHead(nn.Module):
     members: Tensor
 
     def __init__(
-        self, slots: Slots, flag_level: int, width: int, clue_count: int, *, by_subject: bool
+        self, slots: Slots, flag_level: int, width: int, feature_count: int, *, by_subject: bool
     ) -> None:
         super().__init__()
         taxonomy = slots.taxonomy
@@ -32,21 +32,21 @@ class FlagHead(nn.Module):
         self.nodes = slots.nodes
         self.ranks = min(4, *members.shape)
         self.from_evidence = feed_forward(
-            3 * self.ranks + (width + clue_count) * by_subject, 64, 1, silent=True
+            3 * self.ranks + (width + feature_count) * by_subject, 64, 1, zero_init=True
         )
         self.from_nodes = nn.Parameter(torch.zeros(len(slots), 1)) if by_subject else None
 
-    def forward(self, summary: Tensor, logits: Tensor, clues: Tensor | None) -> Tensor:
+    def forward(self, summary: Tensor, logits: Tensor, features: Tensor | None) -> Tensor:
         logits = logits.detach()
-        scores = logits if clues is None else clues
+        scores = logits if features is None else features
         finer = scores[:, self.finer]
         # For each discipline, a soft maximum of its children: [B, disciplines].
         by_children = ((2 * finer).clamp(-30, 30).exp() @ self.members).clamp(min=1e-12).log() / 2
         ranked = [part.topk(self.ranks).values for part in (scores[:, self.disciplines], by_children, finer)]
-        evidence = [torch.cat(ranked, 1) / (4 if clues is None else 1)]
+        evidence = [torch.cat(ranked, 1) / (4 if features is None else 1)]
         offset: Tensor | float = -2.0
         if self.from_nodes is not None:
-            evidence += [summary / 4, *([] if clues is None else [clues[:, self.nodes :]])]
+            evidence += [summary / 4, *([] if features is None else [features[:, self.nodes :]])]
             offset = logits.sigmoid() @ self.from_nodes + offset
         flag: Tensor = _PACE * self.from_evidence(torch.cat(evidence, 1).detach()) + offset
         return flag

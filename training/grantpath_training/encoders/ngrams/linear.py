@@ -1,6 +1,7 @@
-"""The linear solution that `fast` starts from: one for each fold, and one on all rows."""
+"""The linear solution that the encoder starts from: one for each fold, and one on all rows."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -11,12 +12,12 @@ from tqdm import tqdm
 from grantpath.features.lexicon import Lexicon
 from grantpath.features.tokens import Texts
 from grantpath_training.corpus import Corpus, label_texts
+from grantpath_training.encoders.ngrams.settings import FastSettings
+from grantpath_training.encoders.ngrams.svm import Solver
 from grantpath_training.lexicons import chunks
-from grantpath_training.recipes.svm import Solver
-from grantpath_training.settings import Settings
 
 COLUMNS_AT_ONCE = 192
-MOST_CLUES = 16
+MOST_FLAG_DISCIPLINES = 16
 INHERITED, NAMED = 0.15, 2.0  # higher would reach such codes more often, at the cost of the others
 FLAG_COST = 0.3  # the flag's labels are noisy, so its machines are held back more
 
@@ -34,7 +35,7 @@ class LinearProblem:
     """The training rows and the taxonomy's own texts, shuffled. The latter are in no fold."""
 
     def __init__(
-        self, corpus: Corpus, lexicon: Lexicon, folds: NDArray[np.int64], settings: Settings
+        self, corpus: Corpus, lexicon: Lexicon, folds: NDArray[np.int64], settings: FastSettings
     ) -> None:
         taxonomy = corpus.slots.taxonomy
         named = corpus.like(label_texts(taxonomy), [[node] for node in range(len(taxonomy))])
@@ -51,25 +52,26 @@ class LinearProblem:
             (np.ones(len(nodes), np.int8), nodes, starts), (len(order), len(taxonomy))
         )
 
-    def solve(self, *, quiet: bool) -> NDArray[np.float16]:
-        """Weights [each fold and then all rows, nodes + clues for the flag, n-grams]."""
+    def solve(self, cores: int, *, quiet: bool) -> NDArray[np.float16]:
+        """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""
         taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
         shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], self.matrix.shape[1])
         solutions = np.zeros(shape, np.float16)
         # A node is told apart from its siblings and cousins: nearly as good as from every node, and
         # a row's work no longer grows with the tree.
         scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
-        with tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet) as progress:
+        progress = tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet)
+        with progress, ThreadPoolExecutor(cores) as pool:
             for scope in dict.fromkeys(scopes):
                 rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
                 solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix)
                 nodes = np.flatnonzero(scopes == scope)
                 for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
                     labels = self._labels[rows][:, part].toarray()
-                    self._fit(solver, rows, labels, solutions[:, part[0] : part[-1] + 1])
+                    self._fit(pool, solver, rows, labels, solutions[:, part[0] : part[-1] + 1])
                     progress.update(len(part))
                 if scope < 0 and flag_labels.size:
-                    self._fit(solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
+                    self._fit(pool, solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
         # A code without examples has nothing to learn from. It takes after its parent, and its name.
         for node in self._unseen:
             inherited = solutions[:, taxonomy.parents[node]] if taxonomy.parents[node] >= 0 else 0
@@ -82,10 +84,11 @@ class LinearProblem:
             return np.zeros((len(self.corpus), 0), np.int8)
         disciplines = self.corpus.slots.taxonomy.level_slices[self.corpus.flag_level - 1]
         flags = self.corpus.flags[:, None].astype(np.int8)
-        return np.hstack([flags, self._labels[:, disciplines].toarray()[:, :MOST_CLUES] * flags])
+        return np.hstack([flags, self._labels[:, disciplines].toarray()[:, :MOST_FLAG_DISCIPLINES] * flags])
 
     def _fit(
         self,
+        pool: ThreadPoolExecutor,
         solver: Solver,
         rows: NDArray[np.int64],
         labels: NDArray[np.int8],
@@ -95,12 +98,15 @@ class LinearProblem:
     ) -> None:
         settings = self._settings
         cost = FLAG_COST if for_flag else settings.svm_cost
-        for held_out, solution in enumerate(solutions):  # no row is in the last fold
+
+        def fit_without(held_out: int) -> None:
             signs = torch.from_numpy((2 * labels - 1) * (self._folds[rows] != held_out)[:, None])
             weights = solver.solve(signs, cost, settings.svm_epochs)
             if settings.naive_bayes and not for_flag:
                 weights += settings.naive_bayes * _log_ratios(solver.totals((signs > 0).float()))
-            solution[:, solver.features] = weights.T.half().numpy()
+            solutions[held_out][:, solver.features] = weights.T.half().numpy()
+
+        list(pool.map(fit_without, range(len(solutions))))  # no row is in the last fold
 
 
 def _log_ratios(totals: torch.Tensor) -> torch.Tensor:

@@ -8,24 +8,24 @@ from torch import Tensor
 
 from grantpath.features.lexicon import Lexicon
 from grantpath.features.scanning import scan
-from grantpath.network.ngram_encoder import NgramTable
 from grantpath.taxonomy import Taxonomy
-from grantpath_training.recipes.svm import Rows
+from grantpath_training.encoders.ngrams.module import NgramTable
+from grantpath_training.encoders.ngrams.svm import Rows
 
 NAME_SLOTS = 3  # an n-gram in more names than this says little about any of them
 _CHUNK = 1024
 
 
 def find_basis(weights: NDArray[np.float16], sample: sparse.csr_array, nodes: int, rank: int) -> Tensor:
-    """[rank, columns], orthonormal: the clues as they are, and the directions in which the nodes'
+    """[rank, columns], orthonormal: the flag's features as they are, and the directions in which the nodes'
     scores vary most on real proposals. weights is [columns, n-grams]."""
-    clues = len(weights) - nodes
+    flag_features = len(weights) - nodes
     if len(weights) <= rank:
         return torch.eye(len(weights))
     blocks = torch.from_numpy(weights[:nodes]).split(128)  # type: ignore[no-untyped-call]
     scores = torch.cat([Rows(sample) @ block.T.float().contiguous() for block in blocks], 1)
-    directions = torch.linalg.eigh(scores.T @ scores).eigenvectors[:, -max(rank - clues, 1) :]
-    basis: Tensor = torch.block_diag(directions.T, torch.eye(clues))  # type: ignore[no-untyped-call]
+    directions = torch.linalg.eigh(scores.T @ scores).eigenvectors[:, -max(rank - flag_features, 1) :]
+    basis: Tensor = torch.block_diag(directions.T, torch.eye(flag_features))  # type: ignore[no-untyped-call]
     return basis
 
 
@@ -40,8 +40,8 @@ def name_matches(taxonomy: Taxonomy, lexicon: Lexicon) -> sparse.csr_array:
     has_pairs = np.bincount(ngrams.texts[kinds == 1], minlength=len(phrases)) > 0
     used = kinds == has_pairs[ngrams.texts]
     ids, owners = lexicon.find(ngrams.keys[used]), ngrams.texts[used]
-    typical_length = 25 * np.median(lexicon.rarity)
-    shares = typical_length / np.bincount(owners, lexicon.rarity[ids])[owners]
+    typical_length = 25 * np.median(lexicon.idf)
+    shares = typical_length / np.bincount(owners, lexicon.idf[ids])[owners]
     nodes = np.array([number for number, _ in phrases])[owners]
     matches = sparse.csr_array((shares.astype(np.float32), (ids, nodes)), (len(lexicon), len(taxonomy)))
     matches = sparse.csr_array(matches * (np.diff(matches.indptr) <= NAME_SLOTS)[:, None])
@@ -50,11 +50,11 @@ def name_matches(taxonomy: Taxonomy, lexicon: Lexicon) -> sparse.csr_array:
 
 
 def compress(
-    weights: NDArray[np.float16], names: sparse.csr_array, basis: Tensor, exceptions: int
+    weights: NDArray[np.float16], names: sparse.csr_array, basis: Tensor, residuals: int
 ) -> NgramTable:
-    """The exceptions are an n-gram's name matches, and then the weights that the basis misses most."""
+    """The residuals are an n-gram's name matches, and then the weights that the basis misses most."""
     nodes = names.shape[1]
-    count = max(NAME_SLOTS, min(exceptions, nodes)) if len(basis) < len(weights) else NAME_SLOTS
+    count = max(NAME_SLOTS, min(residuals, nodes)) if len(basis) < len(weights) else NAME_SLOTS
     vectors = torch.empty(weights.shape[1], len(basis))
     columns, values = torch.zeros(len(vectors), count, dtype=torch.int64), torch.zeros(len(vectors), count)
     for start in range(0, len(vectors), _CHUNK):

@@ -1,28 +1,41 @@
-"""`tipin`: jieba words and Word2Vec vectors under the paper's word-level Transformer."""
+"""Chooses the vocabulary, and the vectors that its words start from."""
 
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from gensim.models import KeyedVectors, Word2Vec
+from numpy.typing import NDArray
 
+from grantpath.encoders.words import WordEncoder
 from grantpath.errors import InputError
-from grantpath.features.lexicon import Lexicon
-from grantpath.features.words import WordFeaturizer
-from grantpath.network.word_encoder import WordEncoder
+from grantpath.features.tokens import Texts
 from grantpath.proposals import FIELDS
 from grantpath.segmenting import Segmenter, normal_form
 from grantpath_training.corpus import Corpus, label_texts
-from grantpath_training.recipes.filling import Filling
-from grantpath_training.settings import Settings
+from grantpath_training.encoders.base import Arrays, TrainableEncoder
+from grantpath_training.encoders.words.module import WordModule
+from grantpath_training.encoders.words.settings import TipinSettings
+from grantpath_training.lexicons import learn_lexicon
+from grantpath_training.run import Run
 
 MAX_WORDS = 60_000
 WORD2VEC_WORDS = 10_000_000  # small corpora get more passes, up to about this many words in all
 
 
-def prepare(corpus: Corpus, lexicon: Lexicon, settings: Settings, *, quiet: bool) -> Filling:
+class TrainableWords(TrainableEncoder):
+    has_fixed_length = True
+
+    def training_inputs(self, texts: Sequence[Texts], rows: NDArray[np.int64]) -> Arrays:
+        assert isinstance(self.served, WordEncoder)
+        return self.served.tokenize(texts)
+
+
+def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableEncoder:
+    settings = run.settings
     dictionary = _read_dictionary(settings.dictionary) if settings.dictionary else []
     segmenter = Segmenter(dictionary)
     texts = corpus.texts + label_texts(corpus.slots.taxonomy)
@@ -42,8 +55,10 @@ def prepare(corpus: Corpus, lexicon: Lexicon, settings: Settings, *, quiet: bool
     for number, word in enumerate(vocabulary, 1):
         if word in known:
             vectors[number] = torch.from_numpy((known[word] - centre) / spread)
-    encoder = WordEncoder(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
-    return Filling(WordFeaturizer(vocabulary, lengths, dictionary), encoder)
+    module = WordModule(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
+    return TrainableWords(
+        WordEncoder(learn_lexicon(corpus, settings.seed), vocabulary, lengths, dictionary), module
+    )
 
 
 def _read_dictionary(path: Path) -> list[str]:
@@ -55,14 +70,18 @@ def _read_dictionary(path: Path) -> list[str]:
     return [normal_form(line.split()[0]) for line in lines if line.strip()]
 
 
-def _read_vectors(path: Path) -> KeyedVectors:
+def _read_vectors(path: Path) -> Any:
+    from gensim.models import KeyedVectors
+
     try:
         return KeyedVectors.load_word2vec_format(path, binary=".bin" in path.suffixes)
     except (OSError, ValueError, EOFError) as error:
         raise InputError(f"{path} cannot be read in word2vec's format: {error}") from None
 
 
-def _word2vec(sentences: list[list[str]], settings: Settings) -> KeyedVectors:
+def _word2vec(sentences: list[list[str]], settings: TipinSettings) -> Any:
+    from gensim.models import Word2Vec
+
     learnt = Word2Vec(
         sentences,
         vector_size=settings.width,

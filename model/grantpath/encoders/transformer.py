@@ -1,18 +1,23 @@
-"""The `pretrained` recipe's input: the encoder's own subwords, through the tokenizers library."""
+"""A pretrained Transformer's own subwords, through the tokenizers library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import orjson
 from tokenizers import Tokenizer
 
+from grantpath.encoders.base import Encoder, Files, Reading
+from grantpath.features.lexicon import Lexicon
 from grantpath.features.tokens import Texts, Tokens
 
 
-class SubwordFeaturizer:
+class TransformerEncoder(Encoder):
     """One sequence for a proposal: [CLS] title [SEP] keywords [SEP] …"""
 
-    def __init__(self, tokenizer_json: str, max_tokens: int, padding_id: int) -> None:
+    name = "transformer"
+
+    def __init__(self, lexicon: Lexicon, tokenizer_json: str, max_tokens: int, padding_id: int) -> None:
+        self._lexicon = lexicon
         self._settings = {
             "tokenizer_json": tokenizer_json,
             "max_tokens": max_tokens,
@@ -26,7 +31,11 @@ class SubwordFeaturizer:
         self._max_tokens = max_tokens
         self._padding_id = padding_id
 
-    def __call__(self, proposals: Sequence[Texts]) -> Tokens:
+    def read(self, proposals: Sequence[Texts]) -> Reading:
+        bags = self._lexicon.read(proposals)
+        return Reading(self.tokenize(proposals), bags.familiarity, bags.known_tokens)
+
+    def tokenize(self, proposals: Sequence[Texts]) -> Tokens:
         rows = [self._sequence(texts) for texts in proposals]
         tokens = Tokens.blank(len(rows), max(len(ids) for ids, _ in rows))
         tokens.ids[:] = self._padding_id
@@ -54,8 +63,8 @@ class SubwordFeaturizer:
         return ids, fields
 
     def files(self) -> dict[str, bytes]:
-        return {"subwords.json": orjson.dumps(self._settings)}
+        return self._lexicon.files() | {"subwords.json": orjson.dumps(self._settings)}
 
     @classmethod
-    def load(cls, files: Mapping[str, bytes]) -> Self:
-        return cls(**orjson.loads(files["subwords.json"]))
+    def load(cls, files: Files) -> Self:
+        return cls(Lexicon.load(files), **orjson.loads(files["subwords.json"]))

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from grantpath.network.attention import TransformerLayer
-from grantpath.network.encoder import Encoded, Encoder
-from grantpath.network.mixing import Mixing
+from grantpath.network.encoder import Encoded, EncoderModule
+from grantpath.network.mixup import MixUp
 
 
-class WordEncoder(Encoder):
+class WordModule(EncoderModule):
     """Reads each field on its own. Field f takes the next lengths[f] positions of the input."""
 
     def __init__(
@@ -29,30 +29,29 @@ class WordEncoder(Encoder):
         self.shared = nn.Parameter(torch.eye(width).repeat(layers, 1, 1))
         self.by_position = nn.Parameter(torch.zeros(layers, max(lengths), width, width))
 
-    @property
-    def embedding(self) -> Tensor:
-        return self.words.weight
+    def embeddings(self) -> list[Tensor]:
+        return [self.words.weight]
 
-    def forward(self, ids: Tensor, fields: Tensor, weights: Tensor, mixing: Mixing | None = None) -> Encoded:
-        parts = zip(torch.split(ids, self.lengths, 1), torch.split(weights, self.lengths, 1), strict=True)
-        read = [self._read(field_ids, mask, mixing) for field_ids, mask in parts]
+    def forward(self, tokens: Tensor, fields: Tensor, weights: Tensor, mixup: MixUp | None = None) -> Encoded:
+        parts = zip(torch.split(tokens, self.lengths, 1), torch.split(weights, self.lengths, 1), strict=True)
+        read = [self._read(field_ids, mask, mixup) for field_ids, mask in parts]
         return Encoded(
             fields=[torch.stack([vectors[layer] for vectors, _ in read], 1) for layer in range(self.depth)],
             present=torch.stack([present for _, present in read], 1),
         )
 
-    def _read(self, ids: Tensor, mask: Tensor, mixing: Mixing | None) -> tuple[list[Tensor], Tensor]:
+    def _read(self, ids: Tensor, mask: Tensor, mixup: MixUp | None) -> tuple[list[Tensor], Tensor]:
         length = ids.shape[1]
         if length == 0:
             return [mask.new_zeros(mask.shape[0], self.width)] * self.depth, mask.new_zeros(mask.shape[0])
         states = self.resize(self.words(ids)) + self.positions[:length]  # [B, n, H]
-        if mixing:
-            states, mask = mixing.words(states, mask, 0)
+        if mixup:
+            states, mask = mixup.words(states, mask, 0)
         vectors = []
         for number, layer in enumerate(self.layers):
             states = layer(states, mask)
-            if mixing:
-                states, mask = mixing.words(states, mask, number + 1)
+            if mixup:
+                states, mask = mixup.words(states, mask, number + 1)
             projection = self.shared[number] + self.by_position[number, :length] / length  # [n, H, H]
             flat = (states * mask.sign()[..., None]).flatten(1)  # [B, n·H]
             vectors.append(flat @ projection.flatten(0, 1) / length**0.5)

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grantpath.features.tokens import Texts
-from grantpath_training.corpus import Corpus
-from grantpath_training.settings import Settings
+from grantpath.thresholds import FEWEST_FOR_RECALL
+from grantpath_training.corpus import Corpus, single_fields
+from grantpath_training.recipe import TrainingSettings
 
 _SENTENCE = re.compile(r".+?(?:[。！？；;!?]|\.(?![\d.A-Za-z])|$)", re.DOTALL)
 _VIEWED_ROWS, _VIEW_WEIGHT = 1000, 0.4
-_FEWEST_REAL = 10  # interdisciplinary dev rows
 
 
-class Tuning(NamedTuple):
+class CalibrationSet(NamedTuple):
     corpus: Corpus  # dev, then any mixtures, then single fields of both
     weights: NDArray[np.float32]
     dev_rows: int
@@ -44,20 +44,16 @@ def mixtures_of(corpus: Corpus, count: int, rng: np.random.Generator) -> Corpus:
     )
 
 
-def tuning_rows(dev: Corpus, settings: Settings) -> Tuning:
+def calibration_set(dev: Corpus, settings: TrainingSettings) -> CalibrationSet:
     rng = np.random.default_rng([settings.seed, 3])
-    mixed = mixtures_of(dev, min(max(len(dev), 100), 1000) if dev.flags.sum() < _FEWEST_REAL else 0, rng)
+    mixed = mixtures_of(dev, min(max(len(dev), 100), 1000) if dev.flags.sum() < FEWEST_FOR_RECALL else 0, rng)
     share = settings.assumed_interdisciplinary_share
     whole = dev.like(dev.texts + mixed.texts, dev.ends + mixed.ends)
     weights = [1.0] * len(dev) + [len(dev) * share / (1 - share) / max(len(mixed), 1)] * len(mixed)
     # Any field may be missing in use, so some rows are also shown one field at a time.
-    views = [
-        (row, [text if field == kept else "" for field, text in enumerate(whole.texts[row])])
-        for row in [*rng.permutation(len(dev))[:_VIEWED_ROWS], *range(len(dev), len(whole), 4)]
-        for kept, own in enumerate(whole.texts[row])
-        if own and sum(map(bool, whole.texts[row])) > 1
-    ]
+    viewed = [*rng.permutation(len(dev))[:_VIEWED_ROWS], *range(len(dev), len(whole), 4)]
+    views = [(row, view) for row in viewed if len(own := single_fields(whole.texts[row])) > 1 for view in own]
     weights += [_VIEW_WEIGHT * weights[row] * (1 if row < len(dev) else 4) for row, _ in views]
     sources = np.array([*range(len(whole)), *(row for row, _ in views)])
     corpus = dev.like(whole.texts + [texts for _, texts in views], [whole.ends[row] for row in sources])
-    return Tuning(corpus, np.array(weights, np.float32), len(dev), len(whole), sources < len(dev))
+    return CalibrationSet(corpus, np.array(weights, np.float32), len(dev), len(whole), sources < len(dev))

@@ -10,7 +10,7 @@ Place = Literal["word", "cutmix", "manifold", "document"]
 
 
 @dataclass(frozen=True)
-class Mixing:
+class MixUp:
     partner: Tensor  # [B]
     share: Tensor  # [B]: λ, which is 1 for a row that is left alone
     place: Place

@@ -1,0 +1,59 @@
+"""Solves the SVMs, and hands their table to the network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from grantpath.encoders.ngrams import NgramEncoder
+from grantpath.features.lexicon import Lexicon
+from grantpath.features.tokens import Texts
+from grantpath_training.corpus import Corpus
+from grantpath_training.encoders.base import Arrays, TrainableEncoder
+from grantpath_training.encoders.ngrams.compression import compress, find_basis, name_matches
+from grantpath_training.encoders.ngrams.linear import LinearProblem
+from grantpath_training.encoders.ngrams.module import NgramModule, NgramTable
+from grantpath_training.encoders.ngrams.settings import FastSettings
+from grantpath_training.lexicons import learn_lexicon
+from grantpath_training.run import Run
+
+
+@dataclass
+class TrainableNgrams(TrainableEncoder):
+    """The network learns from each row as seen by the fold that never saw it. On its own rows a
+    linear solution is nearly perfect, and would teach nothing but to trust it."""
+
+    module: NgramModule
+    lexicon: Lexicon
+    folds: NDArray[np.int64]
+    final: NgramTable
+
+    def training_inputs(self, texts: Sequence[Texts], rows: NDArray[np.int64]) -> Arrays:
+        ids, fields, weights = self.inputs(texts)
+        return ids + self.folds[rows, None] * len(self.lexicon), fields, weights
+
+    def finish(self) -> None:
+        self.module.use(self.final)
+        self.served = _served(self.lexicon, self.module)
+
+
+def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
+    slots, settings = corpus.slots, run.settings
+    torch.set_num_threads(1)  # its operations are small, so whole folds run side by side instead
+    lexicon = learn_lexicon(corpus, settings.seed, most=settings.ngrams, idf_power=settings.idf_power)
+    folds = np.random.default_rng([settings.seed, 2]).permutation(len(corpus)) % settings.folds
+    problem = LinearProblem(corpus, lexicon, folds, settings)
+    solutions = problem.solve(run.cores, quiet=run.is_quiet)
+    rank = settings.rank or int(np.clip(slots.nodes // 8, 128, 192))
+    basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
+    names = name_matches(slots.taxonomy, lexicon)
+    *tables, final = (compress(weights, names, basis, settings.residuals) for weights in solutions)
+    stacked = NgramTable(*map(torch.cat, zip(*tables, strict=True)))
+    module = NgramModule(stacked, basis, slots, torch.tensor(corpus.slot_counts), settings.width)
+    return TrainableNgrams(_served(lexicon, module), module, lexicon, folds, final)
+
+
+def _served(lexicon: Lexicon, module: NgramModule) -> NgramEncoder:
+    return NgramEncoder(lexicon, module.basis.detach().cpu().numpy()[:, : module.nodes])

@@ -1,0 +1,53 @@
+"""One run of training: its settings, its devices and its messages."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import DistributedDataParallelKwargs
+
+from grantpath.errors import DeviceError
+from grantpath.runtime import usable_cores
+from grantpath_training.recipe import TrainingSettings
+
+S = TypeVar("S", bound=TrainingSettings, covariant=True)
+
+
+@dataclass(frozen=True)
+class Run(Generic[S]):
+    settings: S
+    accelerator: Accelerator
+    checkpoints: Path  # a folder, which is removed when the bundle is written
+    cores: int
+
+    @classmethod
+    def start(
+        cls, settings: TrainingSettings, checkpoints: Path, device: str = "auto"
+    ) -> "Run[TrainingSettings]":
+        cores = min(torch.get_num_threads(), usable_cores())  # torch heeds OMP_NUM_THREADS, but no quota
+        return Run(settings, start_accelerator(device), checkpoints, cores)
+
+    @property
+    def is_quiet(self) -> bool:
+        return not self.accelerator.is_main_process
+
+    def say(self, message: str) -> None:
+        self.accelerator.print(message, file=sys.stderr)
+
+
+def start_accelerator(device: str) -> Accelerator:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise DeviceError("CUDA does not work here: PyTorch finds no GPU, or was built without CUDA")
+    on_cuda = device != "cpu" and torch.cuda.is_available()
+    precision = "no"
+    if on_cuda:  # an older GPU emulates bf16, slower than it runs fp16
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return Accelerator(
+        cpu=not on_cuda,
+        mixed_precision=precision,
+        step_scheduler_with_optimizer=False,
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
+    )
