@@ -13,7 +13,7 @@ import re
 import resource
 import signal
 import sys
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -28,6 +28,7 @@ from servers import PATIENCE, example_proposals, running_server
 
 CONNECTIONS = 6000  # more than the default queue holds
 PROBE_SECONDS = 3  # the time-out of the Kubernetes manifest's readiness probe
+SINGLE_SECONDS = 15  # three times the default --max-wait
 LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -39,14 +40,14 @@ def requests(batch):
         for number, example in enumerate(examples)
     ]
     for number, proposal in enumerate(proposals, 1):
-        yield post(b"/infer", proposal)
+        yield post("/infer", proposal)
         if batch and number % 10 == 0:
-            yield post(b"/infer/batch", {"proposals": list(islice(cycle(proposals), number, number + batch))})
+            yield post("/infer/batch", {"proposals": list(islice(cycle(proposals), number, number + batch))})
 
 
 def post(path, content):
     body = json.dumps(content, ensure_ascii=False).encode()
-    return b"POST %s HTTP/1.1\r\nhost: test\r\ncontent-length: %d\r\n\r\n%s" % (path, len(body), body)
+    return path, f"POST {path} HTTP/1.1\r\nhost: test\r\ncontent-length: {len(body)}\r\n\r\n".encode() + body
 
 
 class Connection(asyncio.Protocol):
@@ -60,17 +61,20 @@ class Connection(asyncio.Protocol):
         self.pool.idle.append(self)
 
     def send(self):
-        self.waiting = True
+        self.waiting, self.sent_at = True, monotonic()
+        self.route, request = next(self.pool.requests)
         self.pool.sent += 1
-        self.transport.write(next(self.pool.requests))
+        self.transport.write(request)
 
     def data_received(self, data):
         self.received += data
         head, ended, body = self.received.partition(b"\r\n\r\n")
         if ended and len(body) == int(LENGTH.search(head)[1]):
             self.received, self.waiting = b"", False
-            self.pool.outcomes[head[9:12].decode()] += 1
-            if self.pool.back_to_back:
+            status = head[9:12].decode()
+            self.pool.outcomes[status] += 1
+            self.pool.waits[self.route, status].append(monotonic() - self.sent_at)
+            if self.pool.back_to_back and status == "200":
                 self.send()
             elif b"connection: close" not in head:
                 self.pool.idle.append(self)
@@ -78,12 +82,14 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, error):
         if self.waiting:
             self.pool.outcomes["lost"] += 1
+        elif self in self.pool.idle:
+            self.pool.idle.remove(self)
 
 
 class Pool:
     def __init__(self, batch):
         self.requests, self.idle, self.outcomes = cycle(requests(batch)), deque(), Counter()
-        self.sent, self.back_to_back = 0, False
+        self.sent, self.back_to_back, self.waits = 0, False, defaultdict(list)
 
     async def open(self, url, count):
         connect = asyncio.get_running_loop().create_connection
@@ -103,6 +109,7 @@ class Pool:
         self.back_to_back, answered = False, self.outcomes["200"]
         await self.settle()
         self.sent, self.outcomes = 0, Counter()
+        self.waits.clear()
         return answered / seconds
 
     async def offer(self, rate):
@@ -111,7 +118,7 @@ class Pool:
         while True:
             due = int((monotonic() - started) * rate) - offered
             for _ in range(min(due, len(self.idle))):
-                self.idle.popleft().send()
+                self.idle.pop().send()
             offered += due
             await asyncio.sleep(0.005)
 
@@ -157,11 +164,16 @@ async def overload(server, seconds, times, batch):
         f"requests a second: capacity {capacity:.0f}, sent {sent:.0f}, 200s {outcomes['200'] / elapsed:.0f}"
     )
     print(f"outcomes: {dict(outcomes)}")
+    for (route, status), seconds in sorted(pool.waits.items()):
+        print(
+            f"{route} {status}: {len(seconds)}, median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+        )
     print(f"{len(probes)} probes: median {median(waits) * 1000:.0f} ms, slowest {max(waits) * 1000:.0f} ms")
     print(f"memory: {before:.0f} MB before the reload, {after:.0f} MB after it, {last:.0f} MB at the end")
     return {
         "the load was reached": sent >= 0.9 * times * capacity,
         "only 200 and 429, and none lost": set(outcomes) == {"200", "429"},
+        "every single proposal answered in time": max(pool.waits["/infer", "200"]) < SINGLE_SECONDS,
         "every probe answered in time": all(
             status == 200 and wait < PROBE_SECONDS for status, wait in probes
         ),

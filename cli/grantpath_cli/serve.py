@@ -27,6 +27,12 @@ from grantpath_cli import options
     help="Proposals that a worker holds before it answers 429; singles and batches are counted apart.",
 )
 @click.option(
+    "--max-wait",
+    type=click.FloatRange(0, min_open=True),
+    default=5.0,
+    help="The seconds of waiting work, at the model's measured pace, from which a worker answers 429.",
+)
+@click.option(
     "--drain-seconds",
     type=click.IntRange(0),
     default=1,

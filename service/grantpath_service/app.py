@@ -35,6 +35,8 @@ def create_app(service: Service) -> FastAPI:
         # FastAPI's own telemetry would export errors' messages if the environment asked for it.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
+    docs = list(app.router.routes)
+    app.router.routes.clear()
     app.state.service = service
     app.add_middleware(Gate, service=service)
     # The gate checks the key; this only puts it in the schema, of a service that has keys.
@@ -44,4 +46,5 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router, dependencies=key, responses=refusals)
     app.include_router(routes.probes)
     app.include_router(page.router)
+    app.router.routes.extend(docs)  # last, since routes are tried in order
     return app

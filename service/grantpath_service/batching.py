@@ -1,59 +1,52 @@
-"""The queue between the event loop and the model's thread.
+"""Feeds the model. Whatever is waiting when it falls free is the next batch, so idleness adds no delay.
 
-Whatever is waiting when the model falls free is the next batch, so an idle service adds no delay. Requests
-share the model by self-clocked fair queueing: each proposal is due when its request has had its share of the
-work. A short request therefore overtakes a long one, and the long one still advances.
+Single proposals and bulk requests wait in two lanes. Each is bounded by itself and gets half of the model's
+time while both are busy, so that neither can shut the other out.
 """
 
 import asyncio
-import heapq
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from itertools import count
-from time import perf_counter, thread_time
+from itertools import compress
+from time import perf_counter
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from grantpath import Predictor, Proposal
-from grantpath.answers import Answer
-from grantpath.problems import Failure
-from grantpath_service import metrics
+from grantpath import Predictor
+from grantpath_service.lanes import Batch, Job, Lane, Result
+from grantpath_service.pace import Pace, work_of
 from grantpath_service.problems import overloaded
+from grantpath_service.running import run_here, run_in
 
-Result = Answer | Failure
+__all__ = ["Batcher", "Result"]
 
-MOST_PROPOSALS = 256  # in one batch
+MOST_PROPOSALS = 1024  # in one batch
 BATCH_SECONDS = 0.05  # batches are sized to take this long, which is what a newcomer waits at most
-_PROPOSAL_WORK = 200  # work is counted in characters; this is that of a proposal without any
-_EXPLAIN_FACTOR = 5
-
-
-@dataclass(slots=True)
-class _Job:
-    predictor: Predictor  # kept, so that one model answers the whole request even across a reload
-    items: Sequence[Any]
-    answered: asyncio.Future[list[Result]]
-    arrived: float = field(default_factory=perf_counter)
-    taken: int = 0
-    results: list[Result] = field(default_factory=list)
+INLINE_SECONDS = 0.01  # handing a shorter batch to the thread would cost more than it frees the loop
+_FLOODED_ROWS = 16
+_TURNS_TO_SUBMIT = 2  # of the loop, from a readable socket to its proposal in the queue
 
 
 class Batcher:
     """All of its state belongs to the event loop; the thread only runs the model."""
 
-    def __init__(self, max_queue: int) -> None:
+    def __init__(self, max_queue: int, max_wait: float) -> None:
         self._max_queue = max_queue
-        # Proposals of single and of bulk requests are bounded apart, so bulk cannot shut out the rest.
-        self._held = {False: 0, True: 0}
-        self._due: list[tuple[int, int, int, _Job]] = []  # a heap of (when, tie-break, work, job)
-        self._clock = 0
-        self._order = count()
-        self._batch_work = 0.0
+        self._max_wait = max_wait
+        self._singles, self._bulk = Lane(patience=2 * max_wait), Lane(patience=2 * max_wait)
+        self._singles_lead = 0.0  # the seconds that they have had more than bulk, while both were busy
+        self._paces: WeakKeyDictionary[Predictor, Pace] = WeakKeyDictionary()
         self._thread = ThreadPoolExecutor(1, "model")
         self._runner: asyncio.Task[None] | None = None
 
+    def measure(self, predictor: Predictor) -> None:
+        """Once for each model, before its first request, and in the thread that loaded it."""
+        self._paces[predictor] = Pace(predictor)
+
     def require_room(self, *, bulk: bool) -> None:
-        if self._held[bulk] >= self._max_queue:
+        own, other = (self._bulk, self._singles) if bulk else (self._singles, self._bulk)
+        wait = own.backlog_seconds() * (2 if other else 1)
+        if own.held >= self._max_queue or wait > self._max_wait:
             raise overloaded()
 
     def submit(self, predictor: Predictor, items: Sequence[Any]) -> asyncio.Future[list[Result]]:
@@ -61,76 +54,63 @@ class Batcher:
         bulk = len(items) > 1
         self.require_room(bulk=bulk)
         loop = asyncio.get_running_loop()
-        job = _Job(predictor, items, loop.create_future())
-        self._hold(bulk, len(items))
-        job.answered.add_done_callback(lambda _: self._hold(bulk, -len(items)))
-        self._schedule(job)
+        works = [work_of(item) for item in items]
+        job = Job(
+            predictor, self._paces[predictor], items, works, loop.create_future(), arrived=perf_counter()
+        )
+        (self._bulk if bulk else self._singles).add(job)
         if not self._runner or self._runner.done():
             self._runner = loop.create_task(self._run())
         return job.answered
 
-    def _hold(self, bulk: bool, proposals: int) -> None:
-        self._held[bulk] += proposals
-        metrics.QUEUE_DEPTH.inc(proposals)
-
-    def _schedule(self, job: _Job) -> None:
-        work = _work(job.items[job.taken])
-        heapq.heappush(self._due, (self._clock + work, next(self._order), work, job))
-
     async def _run(self) -> None:
-        """One batch for each turn of the loop at most: in a flood, probes and refusals come first."""
-        loop = asyncio.get_running_loop()
-        while self._due:
-            jobs, items, work = self._next_batch()
-            if jobs:
-                results, seconds = await loop.run_in_executor(self._thread, _timed, jobs[0].predictor, items)
-                # From the last batch's pace, which differs a thousandfold between recipes and devices.
-                self._batch_work = work * BATCH_SECONDS / max(seconds, 1e-4)
-                _deliver(jobs, results)
-
-    def _next_batch(self) -> tuple[list[_Job], list[Any], int]:
-        """The items that are due first, the job of each, and their work."""
-        jobs: list[_Job] = []
-        items: list[Any] = []
-        total = 0
-        while self._due and len(items) < MOST_PROPOSALS:
-            when, _, work, job = self._due[0]
-            if job.answered.done():
-                heapq.heappop(self._due)
+        most_seconds = BATCH_SECONDS
+        while self._singles or self._bulk:
+            started = perf_counter()
+            if not (self._singles and self._bulk):
+                self._singles_lead = 0
+            singles_turn = bool(self._singles) and self._singles_lead <= 0
+            batch = (self._singles if singles_turn else self._bulk).take(most_seconds, MOST_PROPOSALS)
+            if not batch.items:
                 continue
-            if jobs and (total + work > self._batch_work or job.predictor is not jobs[0].predictor):
-                break
-            heapq.heappop(self._due)
-            self._clock = when
-            if not job.taken:
-                metrics.stage("queue").observe(perf_counter() - job.arrived)
-            jobs.append(job)
-            items.append(job.items[job.taken])
-            total += work
-            job.taken += 1
-            if job.taken < len(job.items):
-                self._schedule(job)
-        return jobs, items, total
+            seconds = await self._answer(batch)
+            self._singles_lead += seconds if singles_turn else -seconds
+            if singles_turn and len(batch.items) > 1:
+                await self._gather_singles()
+            most_seconds = _batch_seconds(batch.jobs[0].pace, idle=perf_counter() - started - seconds)
+
+    async def _gather_singles(self) -> None:
+        """Under load, lets the loop read what has already come: a run costs as much as several proposals."""
+        while (backlog := self._singles.backlog_seconds()) < INLINE_SECONDS / 2:
+            for _ in range(_TURNS_TO_SUBMIT):
+                await asyncio.sleep(0)
+            if self._singles.backlog_seconds() <= backlog:
+                return
+
+    async def _answer(self, batch: Batch) -> float:
+        """Gives the seconds that it took. The loop gets a turn for each batch, so probes are answered."""
+        predictor, pace = batch.jobs[0].predictor, batch.jobs[0].pace
+        inline = predictor.device == "cpu" and batch.expected_seconds <= INLINE_SECONDS
+        run = (
+            run_here(predictor, batch.items) if inline else await run_in(self._thread, predictor, batch.items)
+        )
+        scored = [isinstance(result, dict) and "paths" in result for result in run.results]
+        pace.record(list(compress(batch.works, scored)), run.seconds)
+        _deliver(batch.jobs, run.results)
+        if inline:
+            await asyncio.sleep(0)
+        return run.seconds
 
 
-def _timed(predictor: Predictor, items: list[Any]) -> tuple[Sequence[Result | Exception], float]:
-    """By the thread's own clock: by the wall's, a busy loop would shrink batches when they must be large."""
-    started = thread_time()
-    return _predict(predictor, items), thread_time() - started
+def _batch_seconds(pace: Pace, idle: float) -> float:
+    """A flood of refusals keeps the model waiting for the loop. A slow one then works as long as it waited.
+
+    A quick one does not: its many answers would lengthen the loop's turns, and probes would wait.
+    """
+    return max(BATCH_SECONDS, min(idle, _FLOODED_ROWS * pace.row_seconds))
 
 
-def _predict(predictor: Predictor, items: list[Any]) -> Sequence[Result | Exception]:
-    timings: dict[str, float] = {}
-    try:
-        results = predictor.predict_many(items, timings)
-        metrics.count_batch(results, timings, predictor.flag_level)
-    except Exception as error:
-        # One by one, so that a fault fails only the request that causes it.
-        return [_predict(predictor, [item])[0] for item in items] if len(items) > 1 else [error]
-    return results
-
-
-def _deliver(jobs: list[_Job], results: Sequence[Result | Exception]) -> None:
+def _deliver(jobs: list[Job], results: Sequence[Result | Exception]) -> None:
     for job, result in zip(jobs, results, strict=True):
         if job.answered.done():
             continue
@@ -140,12 +120,3 @@ def _deliver(jobs: list[_Job], results: Sequence[Result | Exception]) -> None:
             job.results.append(result)
             if len(job.results) == len(job.items):
                 job.answered.set_result(job.results)
-
-
-def _work(item: Any) -> int:
-    """An estimate for an item that has not been checked yet."""
-    fields = vars(item) if isinstance(item, Proposal) else item
-    if not isinstance(fields, dict):
-        return _PROPOSAL_WORK
-    work = _PROPOSAL_WORK + sum([len(value) for value in fields.values() if isinstance(value, str)])
-    return work * _EXPLAIN_FACTOR if fields.get("explain") is True else work

@@ -24,7 +24,7 @@ REQUEST_SECONDS = Histogram("grantpath_request_seconds", "Time to answer.", ["ro
 STAGE_SECONDS = Histogram(
     "grantpath_stage_seconds", "A request's wait in the queue; a batch's stages.", ["stage"], buckets=_SECONDS
 )
-BATCH_SIZE = Histogram("grantpath_batch_size", "Proposals a model run.", buckets=[2**n for n in range(9)])
+BATCH_SIZE = Histogram("grantpath_batch_size", "Proposals a model run.", buckets=[2**n for n in range(11)])
 QUEUE_DEPTH = Gauge("grantpath_queue_depth", "Proposals not yet answered.", multiprocess_mode="livesum")
 PREDICTIONS = Counter("grantpath_predictions", "Answers: IR, NIR, or unknown without a path.", ["kind"])
 DISCIPLINES = Counter("grantpath_disciplines", "Answers in each top-level discipline.", ["code", "name"])

@@ -16,6 +16,8 @@ from grantpath_service.keys import Keys
 from grantpath_service.problems import Refusal
 from grantpath_service.settings import Settings
 
+WATCH_AFTER_SECONDS = 0.05
+
 
 class Service:
     """A route gets it from `service_of`, reads with `bodies.read(request, limit)` and awaits `predict`."""
@@ -23,9 +25,9 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.keys = Keys(settings.api_keys, settings.api_keys_file)
+        self.batcher = Batcher(settings.max_queue, settings.max_wait)
         self.predictor = self._load_model()
         self.bodies = Bodies()
-        self.batcher = Batcher(settings.max_queue)
         self.draining = False
         metrics.show_model(self.predictor)
 
@@ -37,16 +39,12 @@ class Service:
         if not items:
             return []
         answered = self.batcher.submit(self.predictor, items)
-        left = asyncio.ensure_future(request.receive())  # after the body, only a disconnection can come
-        left.add_done_callback(lambda _: answered.cancel())
+        # Watching for the caller to leave takes a task, which a quick answer can do without.
+        watch = asyncio.get_running_loop().call_later(WATCH_AFTER_SECONDS, _watch_caller, request, answered)
         try:
             return await answered
-        except asyncio.CancelledError:
-            if left.done():
-                raise Refusal("caller_gone", "the caller left") from None
-            raise
         finally:
-            left.cancel()
+            watch.cancel()
 
     def loaded(self) -> dict[str, str]:
         """What the log says of the model in use."""
@@ -60,13 +58,25 @@ class Service:
 
     def _load_model(self) -> Predictor:
         settings = self.settings
-        return Predictor(
+        predictor = Predictor(
             settings.model,
             device=settings.device,
             threads=settings.threads or max(1, usable_cores() // settings.workers),
             flag_rate=settings.flag_rate,
             flag_recall=settings.flag_recall,
         )
+        self.batcher.measure(predictor)
+        return predictor
+
+
+def _watch_caller(request: Request, answered: asyncio.Future[list[Result]]) -> None:
+    def give_up(_: object) -> None:
+        if not answered.done():
+            answered.set_exception(Refusal("caller_gone", "the caller left"))
+
+    left = asyncio.ensure_future(request.receive())  # after the body, only a disconnection can come
+    left.add_done_callback(give_up)
+    answered.add_done_callback(lambda _: left.cancel())
 
 
 def service_of(request: Request) -> Service:

@@ -23,6 +23,7 @@ class Settings:
     workers: int
     threads: int | None
     max_queue: int
+    max_wait: float
     drain_seconds: int
     access_log: bool
     api_keys_file: Path | None

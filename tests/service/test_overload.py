@@ -1,6 +1,7 @@
 """A real server with more work than it can do."""
 
 import json
+import signal
 from contextlib import ExitStack
 from select import select
 
@@ -11,6 +12,7 @@ from grantpath_service.settings import MAX_BODY_BYTES
 from servers import PATIENCE, eventually, example_proposals, running_server
 
 SHORT = {"title": "水稻产量"}
+SLOW = {"abstract": "".join(one["abstract"] for one in example_proposals())[:2500], "explain": True}
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +22,7 @@ def small():
 
 
 def test_a_full_queue_sheds_batches_serves_the_rest_and_drops_a_caller_who_left(small):
-    text = "".join(proposal["abstract"] for proposal in example_proposals())[:2500]
-    slow = {"proposals": [{"abstract": text, "explain": True}] * 1000}
+    slow = {"proposals": [SLOW] * 1000}
     with small.connect() as caller:
         caller.request("POST", "/infer/batch", json.dumps(slow, ensure_ascii=False).encode())
         eventually(lambda: small.metric("grantpath_queue_depth") == 1000, "the batch to be queued")
@@ -34,6 +35,21 @@ def test_a_full_queue_sheds_batches_serves_the_rest_and_drops_a_caller_who_left(
     )
     assert small.client.post("/infer/batch", json={"proposals": [SHORT] * 500}).status_code == 200
     assert small.metric("grantpath_queue_depth") == 0
+
+
+def test_slow_work_fills_the_queue_long_before_its_count_does():
+    with running_server("--max-wait", 0.1) as server, ExitStack() as stack:
+        callers = [stack.enter_context(server.connect()) for _ in range(300)]
+        for caller in callers:
+            caller.connect()
+        server.process.send_signal(signal.SIGSTOP)  # so that they all come at once
+        for caller in callers:
+            caller.request("POST", "/infer", json.dumps(SLOW).encode())
+        server.process.send_signal(signal.SIGCONT)
+        assert server.client.get("/readyz").status_code == 200
+        assert {caller.getresponse().status for caller in callers} - {200} == {429}
+        assert server.client.post("/infer", json=SLOW).status_code == 200
+        assert server.metric("grantpath_queue_depth") == 0
 
 
 def test_unfinished_bodies_cannot_fill_the_memory_or_shut_out_small_ones(small):
