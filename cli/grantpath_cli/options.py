@@ -1,8 +1,27 @@
 """Options that several commands share, each declared once."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import click
 
-_SHARE = click.FloatRange(0, 1)
+
+class _Share(click.ParamType[float]):
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        typed = str(value).strip()
+        try:
+            share = float(typed[:-1]) / 100 if typed.endswith(("%", "％")) else float(typed)
+        except ValueError:
+            share = -1
+        if not 0 <= share <= 1:
+            self.fail(f"{typed} is not a share from 0 to 1; write it as 0.08 or 8%", param, ctx)
+        return round(share, 12)
+
+
+_SHARE = _Share()
 
 model = click.option(
     "--model", envvar="GRANTPATH_MODEL", default="csl", help="A bundle's folder, or a starter: csl or nsf."
@@ -18,7 +37,7 @@ flag_rate = click.option(
     "--flag-rate",
     envvar="GRANTPATH_FLAG_RATE",
     type=_SHARE,
-    help="Flag about this share of proposals as interdisciplinary, as measured on dev.",
+    help="Flag about this share (0.08 or 8%) of proposals as interdisciplinary, as measured on dev.",
 )
 flag_recall = click.option(
     "--flag-recall",
@@ -28,10 +47,10 @@ flag_recall = click.option(
 )
 
 
-def _column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    from grantpath.files.headers import column_map
+def column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    from grantpath.files import headers
 
-    return column_map(pairs)
+    return headers.column_map(pairs)
 
 
 columns = click.option(
@@ -39,6 +58,21 @@ columns = click.option(
     "columns",
     multiple=True,
     metavar="HEADER=FIELD",
-    callback=_column_map,
-    help="Read a column as a field, such as 课题简述=abstract; HEADER= leaves it unread. Repeatable.",
+    callback=column_map,
+    help="Read a column as a field, such as 课题简述=abstract; HEADER= leaves it unread, and #3 stands "
+    "for the third column's header. Repeatable.",
 )
+encoding = click.option("--encoding", help="Of a text file, such as gbk or big5.  [default: detected]")
+
+
+def output(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
+    """Checks a file's name before the slow part. The suffix also keeps a slip from overwriting another."""
+
+    def checked(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"the name must end in {suffixes[0]}")
+        if path and not path.parent.is_dir():
+            raise click.BadParameter(f"there is no folder {path.parent}")
+        return path
+
+    return checked

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from grantpath.errors import InputError
+from grantpath.messages import say
 
 FIELDS = ("title", "keywords", "abstract", "research_field")
 MAX_FIELD_CHARACTERS = 50_000
@@ -21,11 +22,6 @@ _ITEM = re.compile(r"(?:&#?\w++;|[^;；,，、|\r\n\t])++")  # the semicolon of 
 def split_items(typed: str) -> list[str]:
     """Cut a list at the separators that people type."""
     return [item for part in _ITEM.findall(typed) if (item := part.strip())]
-
-
-def split_codes(typed: str) -> list[str]:
-    """For a code map, which is read before its taxonomy: that finds the codes in the text."""
-    return [typed] if typed else []
 
 
 def _or_string(item: Any, split: Callable[[str], list[str]]) -> BeforeValidator:
@@ -64,7 +60,7 @@ class Proposal(BaseModel):
     @model_validator(mode="after")
     def _has_text(self) -> Self:
         if not any(map(str.strip, self.texts)):
-            raise ValueError("at least one of title, keywords, abstract and research_field must hold text")
+            raise ValueError(say("no_text"))
         return self
 
     @property
@@ -76,18 +72,19 @@ class Proposal(BaseModel):
 
 def input_error(error: ValidationError) -> InputError:
     """Name the field and the cause of the first fault, without the value."""
-    fault = error.errors(include_input=False, include_url=False, include_context=False)[0]
+    fault = error.errors(include_input=False, include_url=False)[0]
     if fault["type"] == "extra_forbidden":
         # The key is the sender's text too, so it is repeated only if it looks like a field's name.
         key = str(fault["loc"][-1])
         name = key if re.fullmatch(r"[A-Za-z_]{1,20}", key) else None
-        known = ", ".join(Proposal.model_fields)
-        return InputError(f"{name or 'a key'} is not a known field; the fields are {known}", name)
-    cause = fault["msg"].removeprefix("Value error, ")
+        return InputError(say("unknown_field", name=name or "a key", known=list(Proposal.model_fields)), name)
+    cause = str(fault.get("ctx", {}).get("error", fault["msg"]))
     if not fault["loc"]:
         return InputError(cause)
     field = str(fault["loc"][0])
-    return InputError(f"{field}: {cause}", field)
+    if code := {"string_too_long": "too_long", "too_long": "too_many"}.get(fault["type"]):
+        return InputError(say(code, field=field, limit=fault["ctx"]["max_length"]), field)
+    return InputError(say("invalid_field", field=field, cause=cause), field)
 
 
 def as_proposal(value: Proposal | Mapping[str, Any]) -> Proposal:

@@ -1,16 +1,21 @@
 """`POST /infer/file`: a spreadsheet goes in, and comes back checked."""
 
 import asyncio
-import multiprocessing
-from multiprocessing.connection import Connection
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from typing import Annotated, Literal
 
+import orjson
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.types import Receive, Scope, Send
 
-from grantpath import Predictor, Proposal
+from grantpath import InputError, Predictor, Proposal
+from grantpath.files import sources
+from grantpath.files.grids import TooLarge
 from grantpath.files.headers import column_map
-from grantpath.files.tables import TooLarge
+from grantpath.messages import as_message
 from grantpath.proposals import MAX_TOP_K
 from grantpath_service import metrics, schema, uploads
 from grantpath_service.batching import Result
@@ -18,14 +23,16 @@ from grantpath_service.logs import log
 from grantpath_service.problems import Refusal, overloaded
 from grantpath_service.service import service_of
 from grantpath_service.settings import MAX_UPLOAD_BYTES
+from grantpath_service.upload_process import UploadProcess
+from grantpath_service.uploads import Event, Finished, Upload
 
 MAX_AT_ONCE = 2  # in each worker
-MAX_STEP_SECONDS = 120  # to read the file, or to write it
 
 _MEDIA_TYPES = {
     "json": "application/json",
     "jsonl": "application/jsonl",
     "report": "application/json",
+    "events": "application/jsonl",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
@@ -42,9 +49,10 @@ _places = asyncio.Semaphore(MAX_AT_ONCE)
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: Literal["json", "jsonl", "xlsx", "csv", "tsv", "parquet", "report"] = "json"
+    format: Literal["json", "jsonl", "xlsx", "csv", "tsv", "parquet", "report", "events"] = "json"
     column: list[str] = Field([], description="HEADER=FIELD: read a column as a field")
     sheet: str | None = Field(None, description="The sheet to read, if several hold proposals")
+    encoding: str | None = Field(None, description="Of a text file; by default it is detected")
     within: list[str] = Field([], description="Keep the answers inside these subtrees")
     top_k: int = Field(3, ge=0, le=MAX_TOP_K)
     explain: bool = False
@@ -64,59 +72,93 @@ async def infer_file(request: Request, options: Annotated[Options, Query()]) -> 
     service = service_of(request)
     service.batcher.require_room(bulk=True)
     predictor = service.predictor  # one model answers the whole file, even across a reload
-    upload = uploads.Upload(
+    reading = sources.Options(
+        column_map(options.column),
+        options.sheet,
+        options.encoding,
+        uploads.MAX_ROWS,
+        uploads.MAX_UNPACKED_BYTES,
+    )
+    upload = Upload(
         body=await service.bodies.read(request, MAX_UPLOAD_BYTES),
         content_type=request.headers.get("content-type", ""),
         taxonomy=predictor.taxonomy,
+        model_id=predictor.model_id,
         format=options.format,
-        columns=column_map(options.column),
-        sheet=options.sheet,
+        options=reading,
         defaults=options.model_dump(include={"within", "top_k", "explain"}),
     )
-    if _places.locked():
-        raise overloaded()
-    try:
-        async with _places:
-            finished = await _run(request, predictor, upload)
-    except TooLarge as error:
-        raise Refusal("too_large", f"{error}; split it, or use `grantpath infer`") from None
-    metrics.count_results(finished.failures, predictor.flag_level)
+    steps = _run(request, predictor, upload)
+    if options.format == "events":
+        # What fails before the first event is refused with its status, like any request.
+        return _Events(await anext(steps), steps)
+    *_, finished = [step async for step in steps]
+    assert isinstance(finished, Finished)
     headers = {"X-Bad-Rows": str(len(finished.failures))}
     if options.format not in ("json", "report"):
         headers["Content-Disposition"] = f'attachment; filename="checked.{options.format}"'
     return Response(finished.content, headers=headers, media_type=_MEDIA_TYPES[options.format])
 
 
-async def _run(request: Request, predictor: Predictor, upload: uploads.Upload) -> uploads.Finished:
-    spawn = multiprocessing.get_context("spawn")  # CUDA and threads do not survive a fork
-    ours, theirs = spawn.Pipe()
-    process = spawn.Process(target=uploads.work, args=(theirs,), daemon=True)
-    with theirs:
-        process.start()
+class _Events(Response):
+    """A JSON line for each step as it happens. The last is the report, or the error."""
+
+    def __init__(self, first: Event | Finished, steps: AsyncGenerator[Event | Finished]) -> None:
+        super().__init__()
+        self._first, self._steps = first, steps
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Without the last header, nginx would hold the lines back until the end.
+        headers = [(b"content-type", _MEDIA_TYPES["events"].encode()), (b"x-accel-buffering", b"no")]
+        async with aclosing(self._steps):
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            async for line in self._lines():
+                await send({"type": "http.response.body", "body": line, "more_body": True})
+            await send({"type": "http.response.body"})
+
+    async def _lines(self) -> AsyncIterator[bytes]:
+        step = self._first
+        try:
+            while isinstance(step, Event):
+                yield orjson.dumps(step.content, option=orjson.OPT_APPEND_NEWLINE)
+                step = await anext(self._steps)
+            for part in (b'{"report":', step.content, b"}\n"):
+                yield part
+        except Refusal as refusal:
+            metrics.ERRORS.labels(refusal.reason).inc()
+            yield orjson.dumps({"error": refusal.problem()}, option=orjson.OPT_APPEND_NEWLINE)
+
+
+async def _run(request: Request, predictor: Predictor, upload: Upload) -> AsyncGenerator[Event | Finished]:
+    if _places.locked():
+        raise overloaded()
     try:
-        message = await asyncio.to_thread(_exchange, ours, upload)
-        while isinstance(message, list):
-            message = await asyncio.to_thread(_exchange, ours, await _predict(request, predictor, message))
-        if isinstance(message, Exception):
+        async with _places:
+            with UploadProcess(request) as process:
+                message = await process.exchange(upload)
+                while isinstance(message, list | Event):
+                    if isinstance(message, Event):
+                        yield message
+                    answers = (
+                        await _predict(request, predictor, message) if isinstance(message, list) else None
+                    )
+                    message = await process.exchange(answers)
+        if isinstance(message, InputError):
             raise message
-        if not isinstance(message, uploads.Finished):
-            log("upload_failed", "error", error=message)
-            raise RuntimeError("the upload's process failed")
-        return message
-    finally:
-        process.kill()
-        await asyncio.to_thread(process.join)
-        ours.close()
+    except InputError as error:
+        raise _refusal(error) from None
+    if not isinstance(message, Finished):
+        log("upload_failed", "error", error=message)
+        raise Refusal("internal", "the upload failed; the service's log has the details")
+    metrics.count_results(message.failures, predictor.flag_level)
+    yield message
 
 
-def _exchange(process: Connection, message: object) -> Any:
-    try:
-        process.send(message)
-        if not process.poll(MAX_STEP_SECONDS):
-            raise TooLarge(f"the file takes more than {MAX_STEP_SECONDS} seconds to read or write")
-        return process.recv()
-    except (EOFError, ConnectionError):
-        raise TooLarge(uploads.OUT_OF_MEMORY) from None
+def _refusal(error: InputError) -> Refusal:
+    """Its remedy is worded for the command line, whose options are this route's query."""
+    message = as_message(str(error), "invalid_input")
+    detail = message.reworded(re.sub(r"--(column|sheet|encoding) ", r"?\1=", message).replace("='#", "='%23"))
+    return Refusal("too_large" if isinstance(error, TooLarge) else "invalid_input", detail, error.field)
 
 
 async def _predict(request: Request, predictor: Predictor, proposals: list[Proposal]) -> list[Result]:

@@ -4,36 +4,34 @@ A few compressed kilobytes can unpack to gigabytes, and a native parser that run
 process. Here that costs one request, and the parsing never holds up the service's event loop.
 """
 
-import base64
-import email.parser
-import email.policy
 import io
+import math
 import os
+import pickle
+import signal
 import sys
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
-
-import orjson
 
 from grantpath import InputError, Proposal
 from grantpath.answers import Answer
-from grantpath.files.checking import DOUBTS, Checked, check, marks, read_call
-from grantpath.files.tables import Table, TooLarge
-from grantpath.files.workbooks import write_workbook
+from grantpath.files.calls import choose_call, read_sheets
+from grantpath.files.checking import BATCH_ROWS, Checked, check
+from grantpath.files.grids import TooLarge
+from grantpath.files.sources import Options, about
 from grantpath.files.writers import WRITERS
+from grantpath.messages import say
 from grantpath.problems import Failure
 from grantpath.taxonomy import Taxonomy
+from grantpath_service import reports
 from grantpath_service.logs import stack_trace
 from grantpath_service.settings import MEBIBYTE
 
 MAX_ROWS = 20_000
 MAX_UNPACKED_BYTES = 256 * MEBIBYTE
-MAX_MEMORY_BYTES = 1024 * MEBIBYTE
-OUT_OF_MEMORY = f"the file needs more than {MAX_MEMORY_BYTES // MEBIBYTE} MiB of memory to read"
+MAX_MEMORY_BYTES = 512 * MEBIBYTE  # two uploads and the service must fit in 2 GiB
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,16 @@ class Upload:
     body: bytes
     content_type: str
     taxonomy: Taxonomy
+    model_id: str
     format: str
-    columns: dict[str, str]
-    sheet: str | None
+    options: Options
     defaults: dict[str, Any]
+
+
+class Event(NamedTuple):
+    """News for a caller that follows the work."""
+
+    content: dict[str, Any]
 
 
 class Finished(NamedTuple):
@@ -52,24 +56,44 @@ class Finished(NamedTuple):
     failures: list[Failure]
 
 
+def out_of_memory() -> TooLarge:
+    return TooLarge(say("out_of_memory", limit=MAX_MEMORY_BYTES // MEBIBYTE))
+
+
+class _Service:
+    """The service, at the other end of this process's standard input and output."""
+
+    def __init__(self) -> None:
+        self._out = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # so that no library prints into the channel
+
+    def send(self, message: object) -> None:
+        pickle.dump(message, self._out)
+        self._out.flush()
+
+    def receive(self) -> Any:
+        return pickle.load(sys.stdin.buffer)
+
+
 @dataclass
 class _RemoteModel:
     taxonomy: Taxonomy
-    service: Connection
+    service: _Service
 
     def predict_many(self, items: Sequence[Proposal]) -> list[Answer | Failure]:
         self.service.send(items)
-        results: list[Answer | Failure] = self.service.recv()
+        results: list[Answer | Failure] = self.service.receive()
         return results
 
 
-def work(service: Connection) -> None:
-    """Receives an Upload, sends lists of proposals for their answers, and ends with how it went."""
+def work() -> None:
+    """Receives an Upload, sends events and lists of proposals to be answered, and ends with how it went."""
     _confine()
+    service = _Service()
     try:
-        service.send(_finish(service.recv(), service))
+        service.send(_finish(service.receive(), service))
     except MemoryError:
-        service.send(TooLarge(OUT_OF_MEMORY))
+        service.send(out_of_memory())
     except InputError as error:
         service.send(error)
     except Exception as error:
@@ -77,8 +101,9 @@ def work(service: Connection) -> None:
 
 
 def _confine() -> None:
-    # A parser's last words may quote the file, and this is the service's log.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    # A service manager signals every process of the service, which finishes its uploads before it stops.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # the others reserve a gigabyte at once
     if sys.platform == "linux":
         import resource
@@ -88,57 +113,42 @@ def _confine() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
 
 
-def _finish(upload: Upload, service: Connection) -> Finished:
-    table = read_call(_file(upload), columns=upload.columns, sheet=upload.sheet, max_rows=MAX_ROWS)
-    checked = list(check(table, _RemoteModel(upload.taxonomy, service), **upload.defaults))
-    out = io.BytesIO()
-    if upload.format == "report":
-        out.write(orjson.dumps(_report(table, checked)))
-    else:
-        WRITERS[f".{upload.format}"](out, table, checked)
-    return Finished(out.getvalue(), [result for *_, result in checked if "paths" not in result])
+def _finish(upload: Upload, service: _Service) -> Finished:
+    content, taxonomy = _file(upload), upload.taxonomy
+    with about(content):
+        tables = read_sheets(content, upload.options, taxonomy)
+        service.send(Event(reports.reading(tables, upload.options, taxonomy)))
+        table = choose_call(tables, upload.options, taxonomy)
+    failures: list[Failure] = []
+
+    def followed(checked: Iterable[Checked]) -> Iterator[Checked]:
+        service.send(Event({"done": 0, "rows": table.size}))
+        for done, item in enumerate(checked, 1):
+            if "paths" not in item.result:
+                failures.append(item.result)
+            yield item
+            if done % BATCH_ROWS == 0 or done == table.size:
+                service.send(Event({"done": done, "rows": table.size}))
+
+    checked = followed(check(table, _RemoteModel(taxonomy, service), **upload.defaults))
+    if upload.format in ("report", "events"):
+        return Finished(reports.report(table, checked, upload.model_id), failures)
+    WRITERS[f".{upload.format}"](out := io.BytesIO(), table, checked)
+    return Finished(out.getvalue(), failures)
 
 
 def _file(upload: Upload) -> bytes:
-    content = upload.body
-    if upload.content_type.lower().startswith("multipart/"):
-        form = f"Content-Type: {upload.content_type}\r\n\r\n".encode() + content
-        parts = list(email.parser.BytesParser(policy=email.policy.HTTP).parsebytes(form).iter_parts())
-        if len(parts) != 1 or not isinstance(payload := parts[0].get_payload(decode=True), bytes):
-            raise InputError("the form must hold one file and nothing else; options go in the query")
-        content = payload
-    # The reader names the fault of a damaged archive, and the memory limit stops one that lies.
-    with (
-        suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
-        zipfile.ZipFile(io.BytesIO(content)) as archive,
-    ):
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise TooLarge(f"the file unpacks to more than {MAX_UNPACKED_BYTES // MEBIBYTE} MiB")
-    return content
+    if not upload.content_type.lower().startswith("multipart/"):
+        return upload.body
+    from python_multipart import create_form_parser
 
-
-def _report(table: Table, checked: list[Checked]) -> dict[str, Any]:
-    """All that the page shows, with the workbook too, so that its download needs no second run."""
-    workbook = io.BytesIO()
-    write_workbook(workbook, table, checked)
-    rows = [
-        {
-            "row": item.row.number,
-            "doubt": next((doubt for doubt in DOUBTS if doubt in marks(item.result)), None),
-            "marks": sorted(marks(item.result)),
-            "proposal": item.proposal and item.proposal.model_dump(exclude_defaults=True),
-            "result": item.result,
-        }
-        for item in sorted(checked, key=_urgency)
-    ]
-    return {
-        "columns": [{"header": header, "field": field} for header, field in table.uses],
-        "notes": table.notes,
-        "rows": rows,
-        "workbook": base64.b64encode(workbook.getvalue()).decode(),
-    }
-
-
-def _urgency(item: Checked) -> list[bool]:
-    found = marks(item.result)
-    return [doubt not in found for doubt in DOUBTS]
+    parts: list[Any] = []
+    with suppress(ValueError):  # the base of its errors; a broken form has no file
+        headers = {"Content-Type": upload.content_type.encode("latin-1")}
+        parser = create_form_parser(headers, parts.append, parts.append, {"MAX_MEMORY_FILE_SIZE": math.inf})
+        parser.write(upload.body)
+        parser.finalize()
+    if len(parts) != 1:
+        raise InputError(say("not_one_file"))
+    content: bytes = parts[0].file_object.getvalue() if hasattr(parts[0], "file_object") else parts[0].value
+    return content or b""

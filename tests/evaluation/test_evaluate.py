@@ -4,6 +4,7 @@ import copy
 import csv
 import json
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -77,10 +78,11 @@ def test_declared_codes_and_within_do_not_reach_the_model(starter):
 
 
 def test_a_flag_rate_flags_exactly_the_likeliest_rows(starter):
-    outcomes = at_flag_rate(starter.predictor, starter.proposals[:40], starter.true_ends[:40], 0.25)
+    rows = starter.predictor, starter.proposals[:40], starter.true_ends[:40]
+    outcomes, could_be_flagged = at_flag_rate(*rows, 0.25), at_flag_rate(*rows, 1).flagged
     assert outcomes.flagged.sum() == 10
     chances = outcomes.flag_probability
-    assert chances[outcomes.flagged].min() >= chances[~outcomes.flagged].max()
+    assert chances[outcomes.flagged].min() >= chances[could_be_flagged & ~outcomes.flagged].max()
     with pytest.raises(InputError, match="between 0 and 1"):
         starter.trade.at(25)
 
@@ -116,6 +118,7 @@ def test_a_plain_install_compares_and_writes_a_page_without_proposals(file, star
     assert page.count(f"<b>{accuracy}</b>") >= 2
     assert "The gap in accuracy could be chance." in page and "可能只是偶然" in page
     assert len([ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", page)]) == 10
+    assert page.count(f"Accuracy · {starter.predictor.model_id}") == 4  # both models, in two charts
     assert not re.search(r"<script|<link|src=|href=|url\(", page)
     assert not any(proposal.title in page for proposal in starter.proposals if proposal.title)
 
@@ -133,9 +136,20 @@ def test_names_and_notes_stay_text_even_on_a_page_with_no_answers(starter):
 def test_declared_codes_stand_in_for_true_ones_and_it_says_so(tmp_path):
     path = tmp_path / "call.csv"
     path.write_text("课题,申请代码1\n水稻高产栽培与育种,0901\n", encoding="utf-8")
-    result = evaluate(path, "--json", "--column", "课题=title")
+    result = evaluate(path, "--json", "--column", "课题=title", "--report", tmp_path / "report.html")
     assert json.loads(result.stdout)["rows"] == 1
     assert "declared codes are used as the truth" in result.stderr
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "true codes are known" not in page
+    assert page.index("申请人自己填写") < page.index('class="cards"')
+
+
+def test_the_reports_commands_give_the_flag_rates_beside_them(file, starter):
+    page = report_html(starter, model_option="csl")
+    rate, command = re.findall(r"<tr><th>([\d.]+)%</th>.*\n.*<code>grantpath serve (.*)</code>", page)[1]
+    flagged = json.loads(evaluate(file, "--json", *shlex.split(command)).stdout)["flag_rate"]
+    assert float(rate) > 0
+    assert flagged == pytest.approx(float(rate) / 100, abs=0.02)
 
 
 @pytest.mark.parametrize(("report", "cause"), [("labelled.csv", "end in .html"), ("no/r.html", "no folder")])

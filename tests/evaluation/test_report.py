@@ -13,7 +13,7 @@ def test_the_fairness_plot_stands_alone_with_bars_to_scale(worked):
     assert svg.tag == "{http://www.w3.org/2000/svg}svg"
     assert {"<SVM> & co", "Level 3", "85.7%"} <= set(svg.itertext())
     single, interdisciplinary = (
-        [float(bar.get("height")) for bar in svg.findall(f"{{*}}rect[@fill='{colour}']")][1:]
+        [float(bar.get("width")) for bar in svg.findall(f"{{*}}rect[@fill='{colour}']")][1:]
         for colour in (BLUE, ORANGE)
     )
     assert len(single) == 3 and len(interdisciplinary) == 2  # no interdisciplinary row reaches level 3

@@ -1,6 +1,8 @@
 import pytest
 
 from grantpath import Predictor
+from grantpath.files import rows
+from grantpath.files.checking import read_call
 from grantpath.taxonomy import Node, Taxonomy
 
 
@@ -24,6 +26,22 @@ def tree():
 @pytest.fixture(scope="session")
 def predictor():
     return Predictor(device="cpu", threads=1)
+
+
+@pytest.fixture
+def read(tree):
+    """A file's proposals, each as its id, title, keywords, abstract and declared codes."""
+
+    def fields(table, row):
+        found = rows.text_fields(table, row)
+        declared = rows.declared_codes(table, row, tree).codes
+        return found["id"], found["title"], found["keywords"], found["abstract"], declared
+
+    def read(content, **options):
+        table = read_call(content, taxonomy=tree, **options)
+        return [fields(table, row) for row in table]
+
+    return read
 
 
 @pytest.fixture

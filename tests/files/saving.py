@@ -1,8 +1,11 @@
 """Saves rows, the first of them a header, in the ways that people and programs do."""
 
 import csv
+import gzip
+import html
 import io
 import json
+import zipfile
 from functools import partial
 
 import pyarrow
@@ -17,7 +20,7 @@ def delimited(rows, separator=",", encoding="utf-8", **dialect):
     return text.getvalue().encode(encoding)
 
 
-def xlsx(rows, corner=(0, 0), hidden=(), **other_sheets):
+def xlsx(rows, corner=(0, 0), hidden=(), merged=(), **other_sheets):
     out = io.BytesIO()
     with xlsxwriter.Workbook(
         out, {"strings_to_formulas": False, "default_date_format": "yyyy-mm-dd"}
@@ -26,6 +29,8 @@ def xlsx(rows, corner=(0, 0), hidden=(), **other_sheets):
             sheet = book.add_worksheet(name)
             for number, row in enumerate(content, corner[0]):
                 sheet.write_row(number, corner[1], row)
+            for top, left, bottom, right in merged if name == "Sheet1" else ():
+                sheet.merge_range(top, left, bottom, right, rows[top][left])
             if name in hidden:
                 sheet.hide()
     return out.getvalue()
@@ -55,6 +60,27 @@ def parquet(rows):
     return out.getvalue()
 
 
+def web_page(rows):
+    cells = [[html.escape(str(cell)).replace("\n", "<br>") for cell in row] for row in rows]
+    table = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in cells)
+    return f"<html><head><style>td {{}}</style></head><body><table>{table}</table></body></html>".encode()
+
+
+def excel_2003(rows):
+    space = "urn:schemas-microsoft-com:office:spreadsheet"
+    cell = '<Cell ss:Index="{}"><Data ss:Type="String">{}</Data></Cell>'.format
+    lines = ["".join(cell(n, html.escape(str(own))) for n, own in enumerate(row, 1) if own) for row in rows]
+    sheet = f'<Worksheet ss:Name="S"><Table><Row>{"</Row><Row>".join(lines)}</Row></Table></Worksheet>'
+    return f'<?xml version="1.0"?>\n<Workbook xmlns="{space}" xmlns:ss="{space}">{sheet}</Workbook>'.encode()
+
+
+def zipped(files):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
 FORMATS = {
     "csv": delimited,
     "bom": partial(delimited, encoding="utf-8-sig"),
@@ -68,5 +94,9 @@ FORMATS = {
     "json wrapped": lambda rows: json.dumps({"proposals": records(rows)}).encode(),
     "jsonl": json_lines,
     "parquet": parquet,
+    "web page": web_page,
+    "excel 2003": excel_2003,
+    "gzip": lambda rows: gzip.compress(delimited(rows)),
+    "zip": lambda rows: zipped({"说明.pdf": b"%PDF-", "__MACOSX/._a.xlsx": b"x", "a/a.xlsx": xlsx(rows)}),
 }
 GBK = partial(delimited, encoding="gbk")

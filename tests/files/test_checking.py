@@ -14,6 +14,7 @@ import pytest
 from files.saving import delimited, json_lines, parquet, xlsx
 from grantpath import InputError
 from grantpath.files.checking import check, read_call
+from grantpath.files.summary import Summary, outcome
 from grantpath.files.writers import save
 
 
@@ -69,7 +70,9 @@ def test_a_workbook_keeps_each_cell_in_its_place_and_type(checked, call):
     assert rice["核对结果 (verdict)"] == "不符 (disagrees)"
     assert rice["需要复核 (needs_review)"] is True
     assert "水稻" in rice["依据词 (evidence)"]
-    assert rows[4][rows[1].index("错误 (error)")].startswith("row 5:")
+    assert rows[4][rows[1].index("错误 (error)")].startswith(
+        "项目名称、关键词、摘要和研究方向至少要有一项 (row 5:"
+    )
 
 
 @pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".TSV", "\t")])
@@ -78,6 +81,74 @@ def test_text_files_open_in_excel_without_running_formulae(checked, call, suffix
     assert written.startswith("\ufeff2027")
     rows = list(csv.reader(written.splitlines(), delimiter=separator))
     assert [row[4:6] for row in rows[2:]] == [["58.5", "'=1+1"], [], ["20", "'@SUM(A1)"], ["-3", call[5][5]]]
+
+
+def test_text_files_keep_the_rows_that_were_skipped(checked):
+    rows = [
+        ["清单"],
+        ["编号", "项目名称"],
+        ["1", "水稻栽培"],
+        [],
+        ["项目名称", "编号"],
+        ["桥梁抗震", "2"],
+        ["合计", "2"],
+    ]
+    written = list(csv.reader(checked(delimited(rows), ".csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [[cell for cell in row[:2] if cell] for row in written] == rows
+    assert [len(row) > 2 for row in written] == [False, True, True, False, True, True, False]
+    assert written[1][2:] == written[4][2:]
+
+
+def test_levels_that_do_not_nest_get_a_prediction_and_a_review(predictor):
+    table = read_call(
+        delimited([["标题", "一级代码", "二级代码"], ["氮肥对水稻产量与稻米品质的影响", "07", "0901"]])
+    )
+    [(_, _, answer)] = check(table, predictor)
+    assert answer["paths"][0]["code"].startswith("09")
+    assert (answer["needs_review"], answer["declared"][-1]["code"]) == (True, "07 > 0901")
+
+
+def test_codes_are_found_by_content_even_if_the_file_was_opened_without_the_model(predictor):
+    [(_, _, answer)] = check(read_call("标题,X\n水稻栽培,0901".encode()), predictor)
+    assert [declared["code"] for declared in answer["declared"]] == ["0901"]
+
+
+RICE = "氮肥对水稻产量与稻米品质的影响"
+
+
+@pytest.mark.parametrize(
+    ("rows", "start", "outcomes"),
+    [
+        ([[RICE]], "No declared codes were checked: no column", None),
+        ([[RICE, ""], ["ᚠᚢᚦᚨᚱᚲ", "0901"]], "No declared codes were checked: no row", None),
+        (
+            [[RICE, "0301"], [RICE, "0899"], ["的", "0901"], ["", "0901"]],
+            "Checked the declared codes of 2 of 4 rows: 1 with a declared code that disagrees, 1 with an "
+            "unknown declared code. Not checked: 0 with no declared code, 1 with a code that the model "
+            "cannot judge, 1 with an error.",
+            ["disagrees", "unknown_code", "needs_review", "error"],
+        ),
+    ],
+    ids=["no column", "nothing to judge", "some"],
+)
+def test_the_summary_starts_with_what_was_checked(predictor, rows, start, outcomes):
+    table = read_call(delimited([["标题", "申请代码"][: len(rows[0])], *rows]))
+    summary = Summary(table)
+    found = [outcome(result) for *_, result in summary.counting(check(table, predictor))]
+    assert " ".join(summary.verdicts()).startswith(start)
+    assert found == outcomes if outcomes else "agrees" not in found
+
+
+@pytest.mark.parametrize(("given", "earlier", "made"), [(0o600, None, 0o600), (0o640, 0o666, 0o640)])
+def test_a_result_is_no_more_open_than_its_input(predictor, call, tmp_path, given, earlier, made):
+    (path := tmp_path / "call.csv").write_bytes(delimited(call))
+    path.chmod(given)
+    out = tmp_path / "out.csv"
+    if earlier:
+        out.touch()
+        out.chmod(earlier)
+    save(out, table := read_call(path), check(table, predictor))
+    assert stat.S_IMODE(out.stat().st_mode) == made
 
 
 def test_parquet_keeps_its_column_types(checked):

@@ -16,14 +16,13 @@ def test_true_codes_win_and_only_the_deepest_of_a_path_counts(tree):
     assert ends(labelled, tree) == [["0812", "0710"]]
 
 
-def test_declared_codes_blank_rows_and_duplicates_are_noted(tree):
+def test_declared_codes_and_duplicates_are_noted(tree):
     row = ["a", "菌群", "0710", "0812"]
     labelled = read_labelled(xlsx([["编号", "标题", "申请代码1", "申请代码2"], row, [], row]), tree)
     assert ends(labelled, tree) == [["0710", "0812"]] * 2
     notes = "\n".join(labelled.notes)
     assert "declared codes are used" in notes
-    assert "skipped: 1" in notes
-    assert "rows 2, 4" in notes
+    assert "are kept: 4 (1 in all)" in notes
 
 
 def test_every_fault_is_listed_at_once_with_the_spreadsheets_row_numbers(tree):
@@ -67,7 +66,7 @@ def test_a_code_map_splits_merges_and_reuses_codes(tree):
 def test_a_faulty_code_map_is_refused(tree):
     with pytest.raises(InputError, match="row 3: it needs an old code and a new one"):
         read_code_map(delimited([["old", "new"], ["1", "2"], ["3", ""]]))
-    with pytest.raises(InputError, match="no codes"):
+    with pytest.raises(InputError, match="no rows"):
         read_code_map(b"old,new")
     with pytest.raises(InputError, match="0999 → 0777"):
         read_labelled(delimited([["title", "codes"], ["x", "01"]]), tree, code_map={"0999": ["0777"]})

@@ -1,14 +1,19 @@
 """Files as people save them give the same proposals as a clean file, or a message with the cause."""
 
 import datetime
+import io
+import json
+import time
 from contextlib import suppress
 
+import openpyxl
+import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from files.saving import FORMATS, GBK, delimited, json_lines, xlsx
-from grantpath import InputError, Proposal
+from files.saving import FORMATS, GBK, delimited, json_lines, web_page, xls, xlsx, zipped
+from grantpath import InputError
 from grantpath.files import rows
 from grantpath.files.cells import is_nothing
 from grantpath.files.checking import read_call
@@ -25,23 +30,6 @@ MEANT = [
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 
 
-@pytest.fixture
-def read(tree):
-    def code(typed):
-        return typed if tree.find(typed) is None else tree.codes[tree.find(typed)]
-
-    def fields(table, row):
-        found = rows.text_fields(table, row)
-        declared = [code(typed) for typed in rows.declared_codes(table, row, tree)]
-        return found["id"], found["title"], found["keywords"], found["abstract"], declared
-
-    def read(content, **options):
-        table = read_call(content, **options)
-        return [fields(table, row) for row in table]
-
-    return read
-
-
 @pytest.mark.parametrize("save", [*FORMATS.values(), GBK], ids=[*FORMATS, "gbk"])
 def test_every_format_gives_the_same_proposals(read, save):
     assert read(save(CLEAN)) == MEANT
@@ -53,6 +41,8 @@ def test_every_format_gives_the_same_proposals(read, save):
         ["项目批准号", "项目名称", "关键词", "中文摘要", "申请代码1"],
         [" ID ", "Project Title", "KEY WORDS", "Abstract*", "Declared-Codes"],
         ["ｉｄ", "项目 名称（必填）", "关键字：", "摘\u3000要", "申请代码１"],
+        ["項目編號", "項目名稱", "關鍵詞", "中文摘要", "申請代碼"],
+        ["编号/ID", "题名\nTitle", "Keyword-关键词", "Summary-摘要", "申请代码【主】"],
     ],
 )
 def test_headers_in_either_language_and_any_dress(read, header):
@@ -79,7 +69,7 @@ def test_an_agency_export(read, save):
     ]
     table = read_call(export)
     assert [row.number for row in table] == [4, 7]
-    assert table.reading.endswith("Not read: 序号, 英文摘要.")
+    assert table.notes[:2] == ["Rows skipped above the header: 1.", "Rows skipped as further headers: 6."]
 
 
 @pytest.mark.parametrize(
@@ -103,11 +93,6 @@ def test_codes_in_one_cell(read, cell, codes):
     assert read(delimited([["title", "申请代码"], ["x", cell]]))[0][-1] == codes
 
 
-def test_a_name_with_commas_stays_with_its_code_outside_files_too():
-    proposal = Proposal(title="x", declared_codes="C0101 多样性、分类，C02；0812,0710、A")
-    assert proposal.declared_codes == ["C0101 多样性、分类", "C02", "0812", "0710", "A"]
-
-
 @pytest.mark.parametrize(
     ("levels", "code"),
     [
@@ -122,33 +107,82 @@ def test_a_code_spread_over_levels(read, levels, code):
     assert read(xlsx([["标题", "一级代码", "二级代码", "三级代码"], ["x", *levels]]))[0][-1] == [code]
 
 
-def test_other_headers_can_be_mapped_or_left_unread(read):
-    content = delimited([["title", "课题简述", "Name of it", "id"], ["Dr", "研究菌群", "菌群", "7"]])
-    columns = {"课题简述": "abstract", "name of IT": "title", "id": ""}
-    assert read(content, columns=columns) == [(None, "菌群", [], "研究菌群", [])]
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [
+        ("big5", "稻田節水灌溉對產量的影響"),
+        ("cp932", "水田における節水かんがいと収量の関係"),
+        ("gbk", "水稻"),
+        ("cp1252", "Écologie des rizières à l’échelle du paysage"),
+        ("utf-8", "∑∫≤≥±×÷ αβ ①②③ 😊"),
+    ],
+)
+def test_the_encoding_is_told_from_a_few_words(read, encoding, title):
+    assert read(delimited([["title"], [title]], encoding=encoding))[0][1] == title
 
 
-def test_the_sheet_with_the_proposals_is_found(read):
-    assert read(xlsx([["填表说明"], ["摘要", "不超过400字"]], 申请=CLEAN, 旧=CLEAN, hidden=["旧"])) == MEANT
-    assert read(xlsx(CLEAN[:2], 二批=[CLEAN[0], CLEAN[2]]), sheet="二批") == MEANT[1:]
+def test_another_encoding_can_be_named(read):
+    content = delimited([["title"], ["Исследование риса и урожайности"]], encoding="cp1251")
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert read(content, encoding="windows-1251")[0][1] == "Исследование риса и урожайности"
+
+
+def test_json_is_one_proposal_or_a_wrapper_of_many(read):
+    own = {"id": "p", "title": "肠道菌群的演化", "papers": [{"title": "一篇关于别的事情的论文"}]}
+    assert [found[0] for found in read(json.dumps(own).encode())] == ["p"]
+    wrapper = {
+        "title": "2027",
+        "data": {"list": [{"id": n, "title": "菌群", "abstract": float("nan")} for n in (1, 2)]},
+    }
+    assert read(json.dumps(wrapper).encode()) == [(n, "菌群", [], "", []) for n in (1, 2)]
+
+
+def test_parquet_with_times_that_python_cannot_hold(read):
+    time_type = pyarrow.timestamp("ns", "UTC")
+    columns = {"title": ["菌群"], "at": pyarrow.array([10**18 + 1], time_type)}
+    columns["log"] = pyarrow.array([[10**18 + 1]], pyarrow.list_(time_type))
+    pyarrow.parquet.write_table(pyarrow.table(columns), out := io.BytesIO())
+    assert read(out.getvalue()) == [(None, "菌群", [], "", [])]
+
+
+def test_a_stray_cell_far_away_costs_little(read):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(CLEAN)))
+    book.active["XFD1048576"] = " "
+    book.save(out := io.BytesIO())
+    assert read(out.getvalue()) == MEANT  # its whole rectangle would take half a terabyte
+
+
+def test_prose_in_a_code_cell_is_refused_quickly(read):
+    started = time.process_time()
+    with pytest.raises(InputError, match="declared_codes: it has more than"):
+        read(delimited([["title", "申请代码"], ["x", "0812 and then, " * 15_000]]))
+    assert time.process_time() - started < 2
 
 
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
         (b"", {}, "it is empty"),
-        (delimited(CLEAN[:1]), {}, "no proposals"),
+        (delimited(CLEAN[:1]), {}, "no rows"),
         (delimited([["name of it", "id"], ["SECRET", "1"]]), {}, "a column for title or .*--column"),
         (delimited([["SECRET", "id"], ["SECRET", "1"]]), {}, "no header"),
-        (delimited([["标题", "项目名称"], ["a", "b"]]), {}, r"标题 \(column 1\) and 项目名称 \(column 2\)"),
+        (delimited([["标题", "项目名称"], ["a", "b"]]), {}, r"标题 \(#1\), 项目名称 \(#2\) could each"),
         (delimited(CLEAN), {"columns": {"简述": "abstract"}}, "no column 简述"),
-        (delimited(CLEAN), {"columns": {"title": "heading"}}, "heading is not a field"),
+        (delimited(CLEAN), {"columns": {"title": "heading"}}, "heading is not a known field"),
         (xlsx(CLEAN, 二批=CLEAN), {}, "sheets Sheet1, 二批 each hold a table"),
         (xlsx(CLEAN), {"sheet": "二批"}, "no sheet 二批"),
-        (xlsx(CLEAN)[:900], {}, "not a sound Excel workbook"),
+        (xlsx(CLEAN)[:900], {}, "Excel or ZIP file is damaged"),
         (FORMATS["parquet"](CLEAN)[:-9], {}, "damaged or cut short"),
-        (b"<html><table><tr><td>SECRET", {}, "web page"),
-        (b'[{"title": "SECRET"},\n{"title": }]', {}, "not JSON at line 2"),
+        (b"<html><p>SECRET", {}, "web page"),
+        (b"%PDF-1.7 SECRET", {}, "a PDF file"),
+        (b"Rar!\x1a\x07SECRET", {}, "a RAR archive"),
+        (zipped({"[Content_Types].xml": "", "word/document.xml": "SECRET"}), {}, "a Word file"),
+        (zipped({"a.pdf": "SECRET"}), {}, "no table in it; it holds a.pdf"),
+        (zipped({"a.csv": delimited(CLEAN), "b.xls": xls(CLEAN)}), {}, "a.csv, b.xls/Sheet1 each hold"),
+        (FORMATS["gzip"](CLEAN)[:-9], {}, "gzip file is damaged"),
+        (web_page(CLEAN), {"encoding": "rot13"}, "not an encoding"),
+        (b'[{"title": "SECRET"},\n{"title": }]', {}, "not JSON: .* line 2"),
         (b"title\n" + b"%s\n" % (b"SECRET " * 100) * 1600 + "中文".encode("gbk"), {}, "another encoding"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -162,7 +196,9 @@ def test_a_file_that_cannot_be_read_says_why(content, options, cause):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (delimited([["title", "一级代码", "二级代码"], ["x", "07", "0812"]]), "0812 is not under 07"),
+        (xlsx([["title", "申请代码"], ["x", "#N/A"]]), "spreadsheet error #N/A"),
+        (delimited([["title", "abstract"], ["x", "#REF!"]]), "spreadsheet error #REF!"),
+        (b'title\tabstract\n"rice\tfield\nbridge\tsteel 5"\n', "join 2 lines"),
         (xlsx([["title", "申请代码"], ["x", datetime.date(2027, 1, 2)]]), "made a date of it"),
         (b"title,abstract\nbread, butter,and jam", "more cells than the header"),
         (json_lines([["title"], [["one", "two"]]]), "title: it must be text"),
@@ -178,10 +214,24 @@ def test_an_ambiguous_row_is_not_guessed_at(read, content, cause):
     "content", [b'id,title\n1,"open\n2,b\n3,"c"\n', b'\n{"title": "open\n{"title": "b"}\n{"title": "c"}\n']
 )
 def test_a_broken_line_spoils_only_itself(content):
-    assert [(row.number, row.fault is None, row.cells[-1] in ("b", "c")) for row in read_call(content)] == [
+    assert [
+        (row.number, row.fault is None, row.cells[-1:] in (["b"], ["c"])) for row in read_call(content)
+    ] == [
         (2, False, False),
         (3, True, True),
         (4, True, True),
+    ]
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_two_stray_quotation_marks_do_not_join_the_rows_between_them(read, separator):
+    lines = ["id,title,abstract", 'P1,"Smart" rice,a', 'P2,"Quoted,b', "P3,plain,c", 'P4,a 5",d']
+    table = read_call("\n".join(lines).replace(",", separator).encode())
+    assert [(row.cells[0], row.cells[-1]) for row in table] == [
+        ("P1", "a"),
+        ("P2", "b"),
+        ("P3", "c"),
+        ("P4", "d"),
     ]
 
 
@@ -200,6 +250,8 @@ texts = (
 @seeded
 @given(st.lists(st.tuples(texts, texts), min_size=1, max_size=4), st.sampled_from(list(FORMATS)))
 def test_any_text_survives_any_format(pairs, name):
+    # A cell with both a line break and a tab can look like two rows, and is then reported.
+    assume(name != "unicode text" or not any({"\t", "\n"} <= set("".join(pair)) for pair in pairs))
     pairs = [("肠道菌群的演化", "比较核心菌群，并追踪其来源。"), *pairs]
     table = read_call(FORMATS[name]([["title", "abstract"], *pairs]))
     found = [rows.text_fields(table, row) for row in table]
@@ -216,4 +268,4 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(which, where, junk,
     place = int(where * len(content))
     with suppress(InputError):
         table = read_call(content[:place] + junk + (b"" if cut_short else content[place + len(junk) :]))
-        assert [len(row.cells) for row in table] == [table.width] * table.size
+        assert len(list(table)) == table.size

@@ -1,10 +1,15 @@
 """POST /infer/file on the real server."""
 
+import gzip
 import io
+import json
+import os
+import signal
 import sys
 import zipfile
 
 import openpyxl
+import psutil
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -12,7 +17,7 @@ import pytest
 from files.saving import GBK, delimited, parquet, xlsx
 from grantpath_service.settings import MAX_UPLOAD_BYTES
 from grantpath_service.uploads import MAX_ROWS, MAX_UNPACKED_BYTES
-from servers import running_server
+from servers import PATIENCE, eventually, program, running_server
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +70,55 @@ def test_bad_input_is_named_without_its_text(server, query, cause):
     assert "SECRET" not in response.text + server.log
 
 
+def test_a_question_has_a_code_and_a_remedy_for_the_query(server):
+    problem = upload(server, xlsx([["标题"], ["水稻"]], 二批=[["标题"], ["桥梁"]])).json()
+    assert (problem["code"], problem["params"]) == ("several_sheets", {"sheets": ["Sheet1", "二批"]})
+    assert problem["detail"].endswith("?sheet=NAME")
+
+
+@pytest.mark.parametrize("files", [{"a": b"title\nx", "b": b"title\ny"}, None], ids=["two", "broken"])
+def test_a_form_must_hold_one_file(server, files):
+    broken = {"content": b"--x\r\nSECRET", "headers": {"Content-Type": "multipart/form-data; boundary=x"}}
+    response = server.client.post("/infer/file", **({"files": files} if files else broken))
+    assert (response.status_code, response.json()["code"]) == (422, "not_one_file")
+
+
+def events(server, rows):
+    content = delimited([["title"], *[["水稻栽培"]] * rows])
+    return server.client.stream("POST", "/infer/file?format=events", content=content)
+
+
+def test_events_count_real_rows(server):
+    with events(server, 600) as response:
+        reading, *progress, last = map(json.loads, response.iter_lines())
+    assert reading["sheets"][0]["columns"][0]["samples"] == ["水稻栽培"] * 3
+    assert progress == [{"done": done, "rows": 600} for done in (0, 256, 512, 600)]
+    assert len(last["report"]["rows"]) == 600
+
+
+def test_a_caller_that_leaves_ends_the_work(server):
+    before = server.metric("grantpath_predictions_total")
+    with events(server, MAX_ROWS) as response:
+        next(response.iter_lines())
+    eventually(lambda: not psutil.Process(server.process.pid).children(), "the upload's process to end")
+    assert server.metric("grantpath_predictions_total") - before < MAX_ROWS / 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_upload_is_finished_when_every_process_is_told_to_stop(number):
+    with running_server(prefix=[program("setsid")]) as own, events(own, 2000) as response:
+        lines = response.iter_lines()
+        next(lines)
+        children = psutil.Process(own.process.pid).children()
+        os.killpg(own.process.pid, number)
+        for child in children:
+            child.send_signal(number)
+        *_, last = lines
+        assert len(json.loads(last)["report"]["rows"]) == 2000
+        assert own.process.wait(PATIENCE) == 0
+        assert "Traceback" not in own.log
+
+
 def zip_bomb():
     out = io.BytesIO()
     with (
@@ -89,6 +143,7 @@ def parquet_bomb():
         (lambda: bytes(MAX_UPLOAD_BYTES + 1), "larger than the limit"),
         (lambda: delimited([["title"], *[["x"]] * (MAX_ROWS + 1)]), "more than 20,000 rows"),
         (zip_bomb, "unpacks to more than"),
+        (lambda: gzip.compress(bytes(2**20)) * (MAX_UNPACKED_BYTES // 2**20 + 1), "unpacks to more than"),
         pytest.param(
             parquet_bomb, "memory", marks=pytest.mark.skipif(sys.platform != "linux", reason="Linux's limit")
         ),

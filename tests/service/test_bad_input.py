@@ -55,6 +55,21 @@ def test_the_refusal_names_the_cause_and_leaks_nothing(server, path, content, st
     assert MARKER not in reply.text + server.client.get("/metrics").text + server.log
 
 
+@pytest.mark.parametrize(
+    ("case", "code", "params"),
+    [
+        ("long field", "too_long", {"field": "abstract", "limit": MAX_FIELD_CHARACTERS}),
+        ("no text", "no_text", {}),
+        ("large", "body_too_large", {"limit": 8}),
+        ("cut short", "invalid_json", {}),
+    ],
+)
+def test_a_problem_has_a_stable_code_and_parameters(server, case, code, params):
+    path, content, *_ = CASES[case]
+    problem = server.client.post(path, content=content).json()
+    assert (problem["code"], problem["params"]) == (code, params)
+
+
 def test_a_good_proposal_leaves_no_trace(server):
     reply = server.client.post("/infer", content=body(id=MARKER, declared_codes=[MARKER], explain=True))
     assert reply.status_code == 200

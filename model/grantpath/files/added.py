@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from grantpath.answers import Answer, Declared, LabelPath
+from grantpath.files.cells import HAN
 from grantpath.files.tables import Table
-from grantpath.problems import Failure
+from grantpath.messages import Language, term, translated
+from grantpath.problems import Failure, Problem
 
 # Each column's type, its Chinese header, and its width in a workbook.
 COLUMNS: dict[str, tuple[type, str, int]] = {
@@ -23,30 +25,30 @@ COLUMNS: dict[str, tuple[type, str, int]] = {
     "evidence": (str, "依据词", 40),
     "error": (str, "错误", 40),
     "model": (str, "模型", 14),
+    "within_probability": (float, "范围内概率", 16),
 }
-_CHINESE = {
-    "agrees": "一致",
-    "plausible": "尚可",
-    "disagrees": "不符",
-    "unknown_code": "未知代码",
-    "unfamiliar_text": "文本陌生",
-    "low_confidence": "把握不足",
-    "declared_code_disagrees": "申请代码不符",
-}
+_ADDED_HEADER = re.compile(rf"(.*\(|)({'|'.join(COLUMNS)})\)?(_\d+)?")
 
 
 class AddedColumns:
     def __init__(self, table: Table, *, for_people: bool = True) -> None:
-        read = "".join(table.header[place] for places in table.fields.values() for place in places)
-        self.chinese = for_people and bool(re.search("[\u4e00-\u9fff]", read))
+        read = "".join(column.header for columns in table.fields.values() for column in columns)
+        self.language: Language = "zh" if for_people and HAN.search(read) else "en"
         # The English name stays in a Chinese header, so that programs and the manual can find the column.
-        names = [f"{chinese} ({name})" if self.chinese else name for name, (_, chinese, _) in COLUMNS.items()]
-        self.header = distinct(names, taken=table.header)
+        names = [self._both(chinese, name) for name, (_, chinese, _) in COLUMNS.items()]
+        self.header = distinct(names, taken=table.header.names)
+        self._unchecked = translated("row_not_checked", {}, self.language)
 
     def cells(self, result: Answer | Failure) -> list[Any]:
         if "error" not in result:
             return list(map(self._answer(result).get, COLUMNS))
-        return [cast(Failure, result)["error"]["detail"] if name == "error" else None for name in COLUMNS]
+        cause = self._cause(cast(Failure, result)["error"])
+        return [cause if name == "error" else None for name in COLUMNS]
+
+    def _cause(self, problem: Problem) -> str:
+        if self.language == "en":
+            return problem["detail"]
+        return self._both(translated(problem["code"], problem["params"], "zh"), problem["detail"])
 
     def _answer(self, answer: Answer) -> dict[str, Any]:
         paths = answer["paths"]
@@ -57,23 +59,31 @@ class AddedColumns:
             "interdisciplinary": answer["interdisciplinary"],
             "interdisciplinary_probability": answer["interdisciplinary_probability"],
             "verdict": "; ".join(self._term(declared["verdict"]) for declared in answer["declared"]),
-            "verdict_details": "; ".join(map(self._declared, answer["declared"])),
+            "verdict_details": "; ".join(map(self._declared, answer["declared"])) or self._unchecked,
             "needs_review": answer["needs_review"],
             "review_reasons": "; ".join(map(self._term, answer["review_reasons"])),
             "alternatives": "; ".join(map(_path, answer["alternatives"])),
             "evidence": "; ".join(_evidence(path) for path in paths if path.get("evidence")),
             "model": answer["model"],
+            "within_probability": answer["within_probability"],
         }
 
-    def _term(self, term: str) -> str:
-        return f"{_CHINESE[term]} ({term})" if self.chinese else term
+    def _both(self, chinese: str, english: str) -> str:
+        return f"{chinese} ({english})" if self.language == "zh" else english
+
+    def _term(self, name: str) -> str:
+        return self._both(term(name, "zh"), name)
 
     def _declared(self, declared: Declared) -> str:
         facts = [] if declared["probability"] is None else [f"{declared['probability']:.0%}"]
         if level := declared["parts_at_level"]:
-            facts.append(f"第{level}级起不同" if self.chinese else f"parts at level {level}")
+            facts.append(translated("parts_at_level", {"level": level}, self.language))
         named = f"{declared['code']} {declared['name'] or ''}".rstrip()
         return f"{named} ({', '.join(facts)})" if facts else named
+
+
+def is_added_header(header: str) -> bool:
+    return bool(_ADDED_HEADER.fullmatch(header))
 
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

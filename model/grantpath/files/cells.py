@@ -1,27 +1,48 @@
 """What a cell means, whether it holds text, a number or a list."""
 
+import ast
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from grantpath.errors import InputError
+from grantpath.messages import say
 
+HAN = re.compile("[\u3400-\u9fff]")
 # What people and programs write for "nothing".
-_NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "[]"}
-_QUOTED = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\""""
+_NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "na", "nan", "null", "none", "\\n", "[]"}
+_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _DRESSED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
-_PRINTED_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED})\s*,?)++\s*\]")
+CODE = r"[A-Za-z]{0,4}[._-]?\d+(?:[A-Z]|[._-]?[A-Z]?\d+)*+|[A-Z]{1,3}"
+_NAMED_CODE = re.compile(rf"({CODE})(?:[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f]))([^\W\d].*)", re.DOTALL)
+_LONGEST_PRINTED_LIST = 10_000
 
 
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))
 
 
+def count_filled(cells: Iterable[Any]) -> int:
+    return sum(not is_blank(cell) for cell in cells)
+
+
 def is_nothing(typed: str) -> bool:
     return len(typed) < 5 and (not typed or typed.casefold() in _NOTHING)
+
+
+def is_error(typed: str) -> bool:
+    """A formula's error, which a CSV export has as text."""
+    return len(typed) < 8 and typed in _ERRORS
+
+
+def word_count(typed: str) -> float:
+    """A Chinese word has about two characters."""
+    return len(HAN.findall(typed)) / 2 + len(re.findall(r"[^\W\d_\u3400-\u9fff]+", typed))
 
 
 def text(cell: Any) -> str:
@@ -39,34 +60,51 @@ def text(cell: Any) -> str:
             return "; ".join(cell)
         case list() | dict():
             return orjson.dumps(cell, default=str).decode()
-    return str(cell)
+    try:
+        return str(cell)
+    except (ValueError, OverflowError):  # Parquet's times in nanoseconds, which only Arrow can show
+        return str(cell.cast("string")) if hasattr(cell, "value") else repr(cell.type)
 
 
 def prose(cell: Any, field: str) -> str:
     """The text of a title or an abstract."""
     if isinstance(cell, dict | list | bytes):
-        raise InputError(f"{field}: it must be text", field)
-    shown = text(cell)
+        raise InputError(say("not_text", field=field), field)
+    shown = _sound(text(cell), field)
     return "" if is_nothing(shown) else shown
 
 
-def label(cell: Any, field: str) -> str:
+def label(cell: Any) -> str:
     """An id or a code, without what spreadsheets add: the 0 of 812.0, or the guards of ="0812" and '0812."""
-    if isinstance(cell, datetime.date) and field != "id":
-        raise InputError(f"{field}: the spreadsheet made a date of it; format the column as text", field)
     shown = text(cell).strip("\u200b\ufeff")
     dressed = _DRESSED.fullmatch(shown)
     return dressed[dressed.lastindex or 0] if dressed else shown
+
+
+def code_label(cell: Any, field: str) -> str:
+    if isinstance(cell, datetime.date | datetime.time):
+        raise InputError(say("date_for_code", field=field), field)
+    return _sound(label(cell), field)
+
+
+def code_and_name(typed: str) -> tuple[str, str] | None:
+    """Cut "A01 数学" or "1.1 Mathematics" in two, where there is no taxonomy yet to find the code in it."""
+    found = _NAMED_CODE.fullmatch(unicodedata.normalize("NFKC", typed[:60]) + typed[60:])
+    return (found[1], found[2].strip()) if found else None
 
 
 def items(cells: Iterable[Any]) -> list[Any]:
     """The cells, with each list replaced by its items, also one that a program printed as ['a', 'b']."""
     found: list[Any] = []
     for cell in cells:
-        if isinstance(cell, list):
-            found += cell
-        elif isinstance(cell, str) and _PRINTED_LIST.fullmatch(cell.strip()):
-            found += [single or double for single, double in re.findall(_QUOTED, cell)]
-        else:
-            found.append(cell)
+        if isinstance(cell, str) and cell.startswith(("['", '["')) and len(cell) < _LONGEST_PRINTED_LIST:
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError):
+                cell = ast.literal_eval(cell)
+        found += cell if isinstance(cell, list) else [cell]
     return found
+
+
+def _sound(shown: str, field: str) -> str:
+    if is_error(shown):
+        raise InputError(say("error_cell", field=field, error=shown), field)
+    return shown

@@ -1,123 +1,169 @@
-"""Which column holds which field, under the headers that people write."""
+"""Which field a header names, as people write headers. columns.py also looks at what stands below."""
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from enum import IntEnum
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from grantpath.errors import InputError
+from grantpath.files.cells import HAN
+from grantpath.messages import say
 from grantpath.proposals import FIELDS
 
 LEVELS = range(1, 7)
+_LONGEST = 100
+_BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
+
+
+class Rank(IntEnum):
+    """Of the columns that match one field, those of the lowest rank are read."""
+
+    CHOSEN = 0
+    EXACT = 1
+    REMARKED = 2  # 项目名称（必填）, Title-题名
+    SECOND_CHOICE = 3
+    LAST_RESORT = 4
 
 
 class Match(NamedTuple):
     field: str
-    rank: int  # of the columns that match one field, only those of the lowest rank are read
+    rank: Rank
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """A kind of file. A field's headers are a pattern on folded text; `>` starts the second choices."""
+    """A kind of file."""
 
-    headers: Mapping[str, str]
+    headers: Mapping[str, str]  # for each field, a pattern on folded text; each `>` starts a lesser choice
     needs: Sequence[Sequence[str]]  # one field from each group
-    repeatable: Sequence[str] = ()
+    cue: str  # is in every header row, and is quick to look for
 
-    def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, list[int]]:
-        """For each field that the header has, its columns. `columns` maps further headers to fields."""
-        chosen = {fold(name): field for name, field in columns.items()}
-        found: defaultdict[Match, list[int]] = defaultdict(list)
-        for place, name in enumerate(header):
-            if fold(name) in chosen:
-                found[Match(chosen[fold(name)], -1)].append(place)
-            elif match := self._match(name):
-                found[match].append(place)
-        return {match.field: found[match] for match in sorted(found, key=lambda m: -m.rank) if match.field}
+    def match(self, header: str) -> Match | None:
+        whole = self._match(fold(header))
+        if whole and whole.rank == Rank.EXACT:
+            return whole
+        plain = unicodedata.normalize("NFKC", header[:_LONGEST])
+        bare, remarks = _BRACKETS.sub("", plain), _BRACKETS.findall(plain)
+        if (found := self._match(fold(bare))) and "code" in found.field and _NAMES.search("".join(remarks)):
+            return None  # 申请代码（名称） holds no codes
+        chinese, english = re.sub("[A-Za-z]", "", bare), HAN.sub("", bare)
+        parts = filter(None, (self._match(fold(part)) for part in (chinese, english, *remarks)))
+        # A part must name its field outright: 负责人 (Name) is no title.
+        found = found or next((part for part in parts if part.rank == Rank.EXACT), None)
+        remarked = found and Match(found.field, max(found.rank, Rank.REMARKED))
+        return min(filter(None, (whole, remarked)), key=lambda match: match.rank, default=None)
 
-    def _match(self, name: str) -> Match | None:
-        # "项目名称（必填）" and "标题 (title)" are matched without their brackets if they must be.
-        bare = re.sub(r"[(（\[【][^()（）\[\]【】]*[)）\]】]", "", name[:100])
-        for penalty, spelling in enumerate((fold(name), fold(bare))):
-            for field, choices in self.headers.items():
-                for rank, pattern in enumerate(choices.split(">")):
-                    if re.fullmatch(pattern, spelling):
-                        return Match(field, 2 * rank + penalty)
-        return None
+    @cached_property
+    def needed(self) -> set[str]:
+        return {field for group in self.needs for field in group}
 
-    def missing(self, fields: Mapping[str, object]) -> list[str]:
-        return [" or ".join(_plain(group)) for group in self.needs if fields.keys().isdisjoint(group)]
+    def lacks(self, fields: Iterable[str]) -> int:
+        return sum(set(group).isdisjoint(fields) for group in self.needs)
 
     def check_fields(self, columns: Mapping[str, str]) -> None:
         for field in columns.values():
             if field and field not in self.headers:
-                known = ", ".join(_plain(self.headers))
-                raise InputError(f"{field} is not a field; the fields are {known}", "column")
+                known = [name for name in self.headers if not re.match(r"level[2-9]", name)]
+                raise InputError(say("unknown_field", name=field[:30], known=known), "column")
+
+    @cached_property
+    def _patterns(self) -> list[tuple[Match, re.Pattern[str]]]:
+        return [
+            (Match(field, rank), re.compile(choices[place]))
+            for place, rank in enumerate((Rank.EXACT, Rank.SECOND_CHOICE, Rank.LAST_RESORT))
+            for field, patterns in self.headers.items()
+            if len(choices := patterns.split(">")) > place
+        ]
+
+    def _match(self, folded: str) -> Match | None:
+        return next((match for match, pattern in self._patterns if pattern.fullmatch(folded)), None)
 
 
 def column_map(pairs: Sequence[str]) -> dict[str, str]:
     """From options of the form HEADER=FIELD."""
     if not all("=" in pair for pair in pairs):
-        raise InputError("column: write it as HEADER=FIELD, such as 课题简述=abstract", "column")
+        raise InputError(say("column_syntax"), "column")
     return {header: field.strip() for header, _, field in (pair.rpartition("=") for pair in pairs)}
 
 
 def fold(header: str) -> str:
-    """Case, width, spaces and punctuation do not tell headers apart."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header[:100]).casefold())
+    """Case, width, spaces, punctuation and traditional characters do not tell headers apart."""
+    folded = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header[:_LONGEST]).casefold())
+    return folded if folded.isascii() else str(_simplifier().convert(folded))
 
 
-def _plain(fields: Iterable[str]) -> list[str]:
-    return [name for name in fields if not name.startswith("level")]
+@cache
+def _simplifier() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
 
 
 def _by_level(kind: str, chinese: str) -> dict[str, str]:
     return {
-        f"level{level}_{kind}": f"level{level}{kind}|{'一二三四五六'[level - 1]}级(申请|学科)?{chinese}"
+        f"level{level}_{kind}": f"(level|l){level}{kind}|{kind}(level|l){level}"
+        f"|[{level}{'一二三四五六'[level - 1]}]级(申请|学科)?{chinese}"
         for level in LEVELS
     }
 
 
+_NAMES = re.compile("^(代码)?名称$|^name$", re.IGNORECASE)
 _NUMBERED = r"[\d一二三]?"
-_OF = "(project|proposal|application|award|grant)?"
+_OF = "(project|proposal|application|award|grant|article|document)?"
+_IN_LANGUAGE = "(中文|英文|english|chinese|en|zh|cn)"
 _LEVEL_CODES = _by_level("code", "(代码|编码)")
 _PROPOSAL = {
-    "id": f"{_OF}id|(项目|申请|申请书|课题)?编号|(项目)?(受理|申请)编?号|(项目)?批准号>{_OF}(number|no)|序号",
-    "title": f"{_OF}title|(project|proposal)name|(项目|课题|中文|论文)?(标题|题目|题名)"
-    "|(项目|课题)(中文)?名称|(中文|申请)项目名称>name|名称|英文(项目)?(名称|标题|题目)|项目英文名称",
-    "keywords": f"{_OF}keywords?{_NUMBERED}|(项目)?(中文)?(关键[词字]|主题词){_NUMBERED}>英文关键[词字]",
-    "abstract": f"{_OF}abstract|(项目|申请|申请书|内容)?(中文)?摘要"
-    f">{_OF}(summary|description)|(项目)?(英文摘要|简介)",
+    "id": f"{_OF}id|(项目|申请|申请书|课题)?编号|(项目)?(受理|申请)编?号|(项目)?批准号"
+    f">{_OF}(number|no|reference)>序号",
+    "title": f"{_OF}title|(project|proposal)name|(项目|课题|中文|论文)?(标题|题目|题名)|篇名"
+    "|(申请|申报|研究|立项)?(项目|课题|计划)(中文)?名称?|中文项目名称"
+    f">英文(项目)?(名称|标题|题目|题名)|项目英文名称|{_IN_LANGUAGE}{_OF}title|title{_IN_LANGUAGE}"
+    ">name|名称",
+    "keywords": f"({_OF}|author)keywords?{_NUMBERED}|(项目)?(中文)?(关键[词字]|主题词){_NUMBERED}"
+    ">.{1,8}(关键[词字]|keywords)|(关键[词字]|keywords).{1,8}",
+    "abstract": f"{_OF}abstract(text)?|(项目|申请|申请书|内容)?(中文)?摘要"
+    f">{_OF}(summary|description|objectives?)|(项目|课题)?简介|(?!.*(意见|评审)).{{1,5}}摘要|摘要[\\d一二三]"
+    f"|{_IN_LANGUAGE}abstract|abstract{_IN_LANGUAGE}",
     "research_field": "research(field|area|direction)s?|(主要)?研究(方向|领域)",
-    "declared_codes": f"(declared|application)codes?{_NUMBERED}|(第.)?(申请|申报|学科)代码{_NUMBERED}",
+    "declared_codes": f"(declared|application)codes?{_NUMBERED}"
+    f"|(第.|主要?|次要?|副|辅助?)?(申请|申报|学科)+代码{_NUMBERED}",
+    "codes": f"(true)?(code|label)s?{_NUMBERED}|(真实|正确|最终|核定)?代码{_NUMBERED}|标签",
     **_LEVEL_CODES,
 }
+_PROPOSAL_CUE = "(?i)title|abstract|keyword|名[称稱]|[题題][目名]|[标標][题題]|摘要|[关關][键鍵]"
+LEVEL_CODES = list(_LEVEL_CODES)
 PROPOSALS = Layout(
-    {**_PROPOSAL, "within": "within|限定范围", "top_k": "topk", "explain": "explain"},
-    needs=[FIELDS],
-    repeatable=["keywords", "declared_codes", "within"],
+    {**_PROPOSAL, "within": "within|限定范围", "top_k": "topk", "explain": "explain"}, [FIELDS], _PROPOSAL_CUE
 )
 LABELLED = Layout(
-    {**_PROPOSAL, "codes": f"(true)?(code|label)s?{_NUMBERED}|(真实|正确|最终|核定)?代码{_NUMBERED}|标签"},
-    needs=[FIELDS, ["codes", "declared_codes", *_LEVEL_CODES]],
-    repeatable=["keywords", "declared_codes", "codes"],
+    {**_PROPOSAL, "year": "(call|fiscal|award|start)?year|fy|(批准|立项|申请|申报|资助|项目)?年[度份]?"},
+    [FIELDS],
+    _PROPOSAL_CUE,
 )
+CODE_WORD, NAME_WORD = "(code|number|notation|no|id|代码|编码|编号|分类号)", "(name|label|title|名称)"
 TAXONOMY = Layout(
     {
-        "code": "(discipline|subject)?code|(申请|学科|分类)?(代码|编码)>id|编号",
-        "name": "(discipline|subject)?name|(申请代码|代码|学科|分类|中文)?名称>label|title|学科",
-        "parent": "parentcode|(上一?级|父).*[代编]码>parent(id)?|上级|父级>(parent|broader|上一?级|父).*",
-        "children": "children|子节点",
-        "keywords": "keywords?|关键[词字]",
+        "parent": f"(parent|broader).*{CODE_WORD}|(上一?级|父).*[代编][码号]|parent|上级|父级"
+        ">(parent|broader|上一?级|父).*",
         **_LEVEL_CODES,
         **_by_level("name", "(名称|学科)"),
+        "code": f"code|notation|(申请|学科|分类)?(代码|编码)>.*{CODE_WORD}",
+        "name": f"name|(pref)?label|(申请代码|代码|学科|分类|中文)?名称>.*{NAME_WORD}|学科",
+        "level": "level|depth|层级|级别|级次",
+        "children": "children|子节点",
+        "keywords": "keywords?|关键[词字]",
     },
-    needs=[["code", "level1_code"], ["name", "level1_name"]],
-    repeatable=["keywords"],
+    [["code", "level1_code"]],
+    "(?i)code|[代编編][码碼]",
 )
 CODE_MAP = Layout(
-    {"old": "old(code)?|from|[旧原](申请|学科)?代码", "new": "new(codes?)?|to|[新现](申请|学科)?代码"},
-    needs=[["old"], ["new"]],
+    {
+        "old": "old(code)?|from|[旧原](申请|学科)?代码>(old|previous|former|source|[旧原]).*(code|代码)",
+        "new": "new(codes?)?|to|[新现](申请|学科)?代码>(new|current|target|[新现]).*(codes?|代码)",
+    },
+    [["old"], ["new"]],
+    "(?i)code|代码",
 )

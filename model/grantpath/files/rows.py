@@ -1,73 +1,104 @@
 """The fields of a proposal, out of a table's row."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from grantpath.errors import InputError
-from grantpath.files.cells import is_nothing, items, label, prose, text
-from grantpath.files.formats import Row
-from grantpath.files.headers import LEVELS
-from grantpath.files.tables import Table
+from grantpath.files.cells import code_label, is_nothing, items, label, prose, text
+from grantpath.files.grids import Row
+from grantpath.files.headers import LEVEL_CODES
+from grantpath.files.tables import Table, cells_of
+from grantpath.messages import say
 from grantpath.problems import usable_id
-from grantpath.proposals import split_items
+from grantpath.proposals import MAX_FIELD_CHARACTERS, split_items
 from grantpath.taxonomy import Taxonomy
 
-LEVEL_CODES = [f"level{level}_code" for level in LEVELS]
+
+class DeclaredCodes(NamedTuple):
+    codes: list[str]
+    broken_paths: list[str]  # such as "08 > 0301", from columns for each level
 
 
 def row_id(table: Table, row: Row) -> str | int | None:
     cell = table.cell(row, "id")
     # JSON's integers stay integers, as over HTTP; a workbook's are text, as in the same sheet's CSV.
-    if type(cell) is int and usable_id(cell) is not None and not table.grid.sheet:
+    if type(cell) is int and usable_id(cell) is not None and table.grid.kind in ("json", "parquet"):
         return cell
-    return label(cell, "id") or None
+    return label(cell) or None
 
 
 def text_fields(table: Table, row: Row) -> dict[str, Any]:
     """The id and the four fields that a model reads; raises InputError."""
     if row.fault:
         raise InputError(row.fault)
-    fields = {name: prose(table.cell(row, name), name) for name in ("title", "abstract", "research_field")}
-    return {**fields, "id": row_id(table, row), "keywords": keywords(table, row)}
+    fields = {name: _joined(table.cells(row, name), name) for name in ("title", "abstract", "research_field")}
+    for spare in table.spare_abstracts:
+        fields["abstract"] = fields["abstract"] or _joined(cells_of(row, [spare]), "abstract")
+    return {**fields, "id": row_id(table, row), "keywords": keywords(table.cells(row, "keywords"))}
 
 
-def keywords(table: Table, row: Row) -> list[str]:
+def keywords(cells: Sequence[Any]) -> list[str]:
     found: list[str] = []
-    for cell in table.cells(row, "keywords"):
+    for cell in [cell for place, cell in enumerate(cells) if cell not in cells[:place]]:
         parts = items([cell])
-        if parts == [cell]:
-            found += split_items(prose(cell, "keywords"))
-        else:
-            found += filter(None, map(text, parts))
+        found += split_items(prose(cell, "keywords")) if parts == [cell] else filter(None, map(text, parts))
     return found
 
 
 def codes(table: Table, row: Row, field: str, taxonomy: Taxonomy) -> list[str]:
-    """The codes in a field's columns, as typed."""
+    """The codes in a field's columns, and as typed whatever stands in the place of one."""
     if field not in table.fields:
         return []
-    typed = [label(item, field) for item in items(table.cells(row, field))]
-    filled = [cell for cell in typed if cell in taxonomy.index or not is_nothing(cell)]
-    return [code for cell in filled for code in taxonomy.split(cell)]
+    return taxonomy.split(*(_typed(cell, field, taxonomy) for cell in items(table.cells(row, field))))
 
 
-def declared_codes(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
+def declared_codes(table: Table, row: Row, taxonomy: Taxonomy) -> DeclaredCodes:
     """Those of the columns for whole codes, or else the one that is spread over a column for each level."""
-    whole = codes(table, row, "declared_codes", taxonomy)
-    spread = [label(table.cell(row, name), name) for name in LEVEL_CODES if name in table.fields]
-    spread = [part for part in spread if not is_nothing(part)]
-    if whole or not spread:
-        return list(dict.fromkeys(whole))
-    code = spread[0]
-    for part in spread[1:]:
-        if (above := taxonomy.find(code)) is None:
-            return [spread[-1]]
+    found = DeclaredCodes(codes(table, row, "declared_codes", taxonomy), [])
+    if found.codes or table.fields.keys().isdisjoint(LEVEL_CODES):
+        return found
+    for line in row.lines:
+        cells = [(table.cell(row._replace(lines=[line]), name), name) for name in LEVEL_CODES]
+        if parts := [part for cell, name in cells if (part := _typed(cell, name, taxonomy))]:
+            ends = _ends(parts, taxonomy)
+            found.codes.extend(taxonomy.split(*ends))
+            if len(ends) > 1:
+                found.broken_paths.append(" > ".join(taxonomy.split(*ends)))
+    return found
+
+
+def _joined(cells: list[Any], field: str) -> str:
+    if len(cells) == 1:
+        return prose(cells[0], field)
+    return "\n".join(dict.fromkeys(filter(None, (prose(cell, field) for cell in cells))))
+
+
+def _typed(cell: Any, field: str, taxonomy: Taxonomy) -> str:
+    typed = code_label(cell, field)
+    if len(typed) > MAX_FIELD_CHARACTERS:
+        raise InputError(say("too_long", field=field, limit=MAX_FIELD_CHARACTERS), field)
+    if isinstance(cell, float) and "." in typed and f"{typed}0" in taxonomy.index:  # 1.10 became 1.1
+        if typed in taxonomy.index:
+            raise InputError(
+                say("number_for_code", field=field, number=typed, codes=[typed, f"{typed}0"]), field
+            )
+        return f"{typed}0"
+    return typed if typed in taxonomy.index or not is_nothing(typed) else ""
+
+
+def _ends(parts: list[str], taxonomy: Taxonomy) -> list[str]:
+    """The deepest code of the levels; or several, where a level does not lie under the one before."""
+    ends = parts[:1]
+    for part in parts[1:]:
+        if (above := taxonomy.find(ends[-1])) is None:
+            return parts[-1:]
         # A level's column has the whole code (0812) or only its own digits (12).
         readings = [part, taxonomy.codes[above] + part, taxonomy.codes[above] + part.zfill(2)]
         nodes = [node for node in map(taxonomy.find, readings) if node is not None]
-        below = [node for node in nodes if above in taxonomy.paths[node]]
-        if nodes and not below:
-            raise InputError(
-                f"{taxonomy.codes[nodes[0]]} is not under {taxonomy.codes[above]}", "declared_codes"
-            )
-        code = taxonomy.codes[max(below)] if below else part
-    return [code]
+        if below := [node for node in nodes if above in taxonomy.paths[node]]:
+            ends[-1] = taxonomy.codes[max(below)]
+        elif nodes:
+            ends.append(part)
+        else:
+            ends[-1] = part
+    return ends

@@ -1,180 +1,273 @@
-"""Finds the table in a file: its sheet or separator, its header, and the rows below."""
+"""A table: the rows below a header. Each is given out, or is named as skipped."""
 
-import io
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, NamedTuple
 
-from grantpath.errors import InputError
-from grantpath.files.cells import is_blank, text
-from grantpath.files.formats import Grid, Row, grids
-from grantpath.files.headers import Layout, fold
+from grantpath.files.cells import count_filled, is_blank, is_nothing, text
+from grantpath.files.grids import Grid, Merge, Row, TooLarge
+from grantpath.files.header_rows import Header, HeaderFinder
+from grantpath.files.headers import Match, Rank, fold
+from grantpath.messages import Message, say, shortened, spans
 
-Source = str | os.PathLike[str] | bytes
-_HEADER_WITHIN = 50
-_REMEDY = "--column HEADER=FIELD"
+SAMPLE_CELLS = 50
+_SHORT_CELL = 100
+_COUNT = r"[\s:：]*[\d,.一两二三四五六七八九十]*\s*(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
+_REMARK = (
+    rf"(?:[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?){_COUNT}"
+    r"|(?:注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|notes?|source)\s*[:：].*|```\w*|[-=:]{3,}"
+)
+_IS_REMARK = re.compile(_REMARK, re.IGNORECASE | re.DOTALL)
+_HAS_REMARK = re.compile(rf"^\s*(?:{_REMARK})\s*$", re.IGNORECASE | re.MULTILINE)
 
 
-class TooLarge(InputError):
-    """A file is past a limit that its reader set."""
+@dataclass(eq=False)
+class Column:
+    place: int
+    header: str = ""
+    match: Match | None = None
+    sample: dict[int, Any] = field(default_factory=dict)  # its first cells that say something, by row
+
+    @property
+    def name(self) -> str:
+        return self.header or self.key
+
+    @property
+    def rank(self) -> Rank:
+        return self.match.rank if self.match else Rank.LAST_RESORT
+
+    @property
+    def key(self) -> str:
+        """How --column names it, whatever its header."""
+        return f"#{self.place + 1}"
 
 
-@dataclass
+class Question(NamedTuple):
+    """What only the user can settle about a table's columns."""
+
+    message: Message
+    columns: Sequence[Column] = ()
+    suggestion: str | None = None  # the field that they may hold
+
+
 class Table:
-    grid: Grid
-    header: list[str]
-    header_number: int
-    fields: dict[str, list[int]]
-    titles: list[Row]  # the rows above the header
-    path: Path | None = None
-    size: int = 0
-    width: int = 0
-    last_number: int = 0
-    notes: list[str] = field(default_factory=list)
+    """Its columns are those of its header, and then the new ones of any further headers below."""
+
+    def __init__(self, grid: Grid, header: Header, finder: HeaderFinder) -> None:
+        self.grid, self.header, self.layout = grid, header, finder.layout
+        self.columns = {
+            place: Column(place, name, match)
+            for place, (name, match) in enumerate(zip(header.names, header.matches, strict=True))
+            if name
+        }
+        self.fields: dict[str, list[Column]] = {}
+        self.spare_abstracts: list[Column] = []  # for the rows whose abstract is empty
+        self.questions: list[Question] = []
+        self.notes: list[str] = []
+        self.skipped: dict[int, tuple[str, Row]] = {}  # with the code of the message that says why
+        self.path: Path | None = None
+        self.size = self.last_number = 0
+        self.width = len(header.names)
+        self._finder = finder
+        self._cue = re.compile(self.layout.cue)
+        self._layouts: dict[int, list[int]] = {}  # for a further header's row, its cells' columns
 
     def __iter__(self) -> Iterator[Row]:
-        """The rows that hold something, all equally wide. Each pass reads the file again."""
-        for row in self._filled():
-            if len(row.cells) != self.width:
-                row = row._replace(cells=[*row.cells[: self.width], *[None] * (self.width - len(row.cells))])
-            yield row
+        """Each pass reads the file again."""
+        held: Row | None = None
+        for row, kind in self._classified():
+            if kind == "skipped_merged" and held:
+                held = held._replace(lines=[*held.lines, *row.lines])
+            if kind == "skipped_header" and held and len(self.header.names) > 1 and _is_caption(held, row):
+                self.skipped[held.number] = ("skipped_remark", held)
+                held = None
+            if kind:
+                self.skipped[row.number] = (kind, row)
+                continue
+            if held:
+                yield held
+            held = row
+        if held:
+            yield held
 
     def measure(self, max_rows: int | None) -> None:
-        """Count the rows, and find the widest, so that no cell is lost."""
-        self.size, self.width = 0, len(self.header)
-        for row in self._filled():
+        """Count the rows and sample the columns. A file that cannot be read fails here, before any work."""
+        sampled: set[int] = set()
+        for row in self:
             self.size, self.last_number = self.size + 1, row.number
             if max_rows and self.size > max_rows:
-                raise TooLarge(f"it has more than {max_rows:,} rows")
-            if not all(map(is_blank, row.cells[self.width :])):
-                self.width = len(row.cells)
+                raise TooLarge(say("too_many_rows", limit=max_rows))
+            self._widen(row)
+            for place, cell in enumerate(() if row.fault else row.lines[0]):
+                if place not in sampled and cell not in ("", None) and not is_nothing(text(cell)):
+                    sample = self.columns.setdefault(place, Column(place)).sample
+                    sample[row.number] = cell
+                    if len(sample) == SAMPLE_CELLS:
+                        sampled.add(place)
+        for _, row in self.skipped.values():
+            self._widen(row)
+        self.columns = dict(sorted(self.columns.items()))
+
+    def matched(self) -> dict[str, list[Column]]:
+        """For each field, the columns whose headers name it."""
+        found = defaultdict(list)
+        for column in self.columns.values():
+            if column.match and column.match.field:
+                found[column.match.field].append(column)
+        return found
+
+    def assign_by_header(self) -> None:
+        """For a code list or a code map: each field gets the columns whose headers name it best."""
+        for name, columns in self.matched().items():
+            best = min(column.rank for column in columns)
+            self.fields[name] = [column for column in columns if column.rank == best]
 
     def cells(self, row: Row, name: str) -> list[Any]:
-        return [row.cells[place] for place in self.fields.get(name, ())]
+        """The filled cells of a field."""
+        return cells_of(row, self.fields.get(name, ()))
 
     def cell(self, row: Row, name: str) -> Any:
-        return row.cells[self.fields[name][0]] if name in self.fields else None
+        return next(iter(self.cells(row, name)), None) if name in self.fields else None
 
     @property
-    def full_header(self) -> list[str]:
-        return self.header + [""] * (self.width - len(self.header))
+    def headers(self) -> list[str]:
+        return shortened(column.name for column in self.columns.values())
 
-    @property
-    def uses(self) -> list[tuple[str, str | None]]:
-        """Each header, with the field that its column is read as."""
-        used = {place: name for name, places in self.fields.items() for place in places}
-        return [(header, used.get(place)) for place, header in enumerate(self.header) if header]
+    def field_of(self, column: Column) -> str | None:
+        return next((name for name, columns in self.fields.items() if column in columns), None)
 
-    @property
-    def reading(self) -> str:
-        """The same in words, for a person to check."""
-        read = [name if header == name else f"{header} as {name}" for header, name in self.uses if name]
-        rest = [header for header, name in self.uses if not name]
-        return f"Columns read: {', '.join(read)}." + (f" Not read: {', '.join(rest[:30])}." if rest else "")
+    def heading_rows(self) -> set[int]:
+        """The rows in which a written table names the added columns: its header, and any further ones."""
+        further = {number for number, (kind, _) in self.skipped.items() if kind == "skipped_header"}
+        return further | {row.number for row in self.header.rows[-1:]}
 
-    def _filled(self) -> Iterator[Row]:
-        named = len(self.header)
-        for row in self.grid.rows():
-            # Printed lists and joined files repeat their header.
-            if row.number <= self.header_number or row.cells == self.header:
+    def skip_notes(self) -> list[Message]:
+        numbers = defaultdict(list)
+        for number, (kind, _) in sorted(self.skipped.items()):
+            numbers[kind].append(number)
+        return [say(kind, rows=spans(found)) for kind, found in numbers.items()]
+
+    def _widen(self, row: Row) -> None:
+        if not all(map(is_blank, row.cells[self.width :])):
+            self.width = max(place for place, cell in enumerate(row.cells, 1) if not is_blank(cell))
+
+    def _classified(self) -> Iterator[tuple[Row, str | None]]:
+        """Each row that holds something, and why it is skipped, if it is."""
+        header, places = self.header, None
+        own_rows = {row.number for row in header.rows}
+        has_keys = self.grid.kind in ("json", "parquet")
+        lead = _lead(header)
+        for row, cells, merges in _with_merges(self.grid):
+            if row.number in own_rows or (not row.fault and all(map(is_blank, row.cells))):
                 continue
-            if not row.fault and not all(map(is_blank, row.cells[named:])):
-                yield row._replace(fault="it has more cells than the header; is a separator not in quotes?")
-            elif row.fault or not all(map(is_blank, row.cells)):
-                yield row
+            if has_keys:
+                yield Row(row.number, cells, row.fault, (cells,)), None
+                continue
+            if row.number < self.header.number:
+                yield row, "skipped_above"
+                continue
+            labels = "\n".join([cell for cell in row.cells if type(cell) is str and len(cell) < _SHORT_CELL])
+            if further := self._as_header(row, labels, header):
+                header, places, lead = further, self._places(further), _lead(further)
+                yield row, "skipped_header"
+                continue
+            fault = row.fault
+            if (
+                self.grid.kind == "text"
+                and header.rows
+                and not all(map(is_blank, cells[len(header.names) :]))
+            ):
+                fault = fault or say("extra_cells")
+            kind = None
+            if self._is_remark(row, labels, header, merges):
+                kind = "skipped_remark"
+            elif any(merge.first_column == lead and _continues(merge, row, header) for merge in merges):
+                kind = "skipped_merged"
+            yield Row(row.number, row.cells, fault, (_arranged(cells, places),)), kind
+
+    def _as_header(self, row: Row, labels: str, current: Header) -> Header | None:
+        """Printed lists and joined files repeat their header, and a sheet may hold several tables."""
+        if any(row.cells == own.cells for own in current.rows):
+            return current
+        return self._finder.further(row) if self._cue.search(labels) else None
+
+    def _places(self, header: Header) -> list[int] | None:
+        """The table's column for each of a further header's: the one of that name, or a new one."""
+        if header.names == self.header.names:
+            return None
+        if header.number not in self._layouts:
+            places: list[int] = []
+            for name, match in zip(header.names, header.matches, strict=True):
+                known = (
+                    p for p, c in self.columns.items() if p not in places and fold(c.header) == fold(name)
+                )
+                place = next(known, max([*self.columns, len(self.header.names) - 1]) + 1)
+                self.columns.setdefault(place, Column(place, name, match))
+                places.append(place)
+            self._layouts[header.number] = places
+        return self._layouts[header.number]
+
+    def _is_remark(self, row: Row, labels: str, header: Header, merges: list[Merge]) -> bool:
+        """A total, a note under the table, or a caption that is merged across it."""
+        if merges and count_filled(row.cells) == 1:
+            spanned = (header.names[merge.first_column : merge.last_column + 1] for merge in merges)
+            if any(sum(map(bool, names)) > 1 for names in spanned):
+                return True
+        if not _HAS_REMARK.search(labels):
+            return False
+        shown = list(map(text, row.cells))
+        needed = self._finder.needed_cells(header, shown)
+        leads = any(map(_IS_REMARK.fullmatch, [next(filter(None, shown)), *needed]))
+        return leads and all(_IS_REMARK.fullmatch(cell) or re.fullmatch(_COUNT, cell) for cell in needed)
 
 
-@contextmanager
-def about(source: Source) -> Iterator[None]:
-    """Name the file in the errors raised inside."""
-    name = "the file" if isinstance(source, bytes) else os.fspath(source)
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{name}: {error}", error.field) from None
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}") from None
+def cells_of(row: Row, columns: Sequence[Column]) -> list[Any]:
+    found = [line[column.place] for line in row.lines for column in columns if column.place < len(line)]
+    return [cell for cell in found if not is_blank(cell)]
 
 
-def read_table(
-    source: Source,
-    layout: Layout,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    max_rows: int | None = None,
-) -> Table:
-    """Goes through the whole file once, so that a file that cannot be read fails before any work."""
-    columns = columns or {}
-    layout.check_fields(columns)
-
-    def opened() -> BinaryIO:
-        if isinstance(source, bytes):
-            return io.BytesIO(source)
-        if Path(source).is_fifo():
-            raise InputError("a pipe cannot be read twice; save it as a file")
-        return Path(source).open("rb")
-
-    table = _choose(grids(opened), layout, columns, sheet)
-    for name in columns:
-        if fold(name) not in map(fold, table.header):
-            raise InputError(f"it has no column {name}. {table.reading}", "column")
-    for name, places in table.fields.items():
-        if len(places) > 1 and name not in layout.repeatable:
-            rivals = " and ".join(f"{table.header[place]} (column {place + 1})" for place in places)
-            raise InputError(f"{rivals} could each be the {name}; rename one, or choose with {_REMEDY}")
-    if (encoding := table.grid.encoding) and not encoding.startswith("utf"):
-        table.notes.append(f"The file's encoding was taken to be {encoding}; if not, save it as UTF-8.")
-    table.path = None if isinstance(source, bytes) else Path(source)
-    table.measure(max_rows)
-    return table
+def _with_merges(grid: Grid) -> Iterator[tuple[Row, Sequence[Any], list[Merge]]]:
+    """Each row, its cells with those that are merged from above filled in, and the merges that it is in."""
+    waiting = sorted(grid.merges, reverse=True)
+    current: dict[Merge, Any] = {}
+    for row in grid.rows():
+        while waiting and waiting[-1].first_row <= row.number:
+            merge = waiting.pop()
+            is_here = merge.first_row == row.number and merge.first_column < len(row.cells)
+            current[merge] = row.cells[merge.first_column] if is_here else ""
+        cells = row.cells
+        if current := {merge: cell for merge, cell in current.items() if merge.last_row >= row.number}:
+            cells = [*cells, *[""] * (max(merge.first_column for merge in current) + 1 - len(cells))]
+            for merge, cell in current.items():
+                cells[merge.first_column] = cell
+        yield row, cells, list(current)
 
 
-def _choose(ways: list[Grid], layout: Layout, columns: Mapping[str, str], sheet: str | None) -> Table:
-    sheets = [way.sheet for way in ways if way.sheet]
-    if sheet is not None:
-        if sheet not in sheets:
-            raise InputError(
-                f"it has no sheet {sheet}; its sheets are: {', '.join(sheets) or 'none'}", "sheet"
-            )
-        ways = [way for way in ways if way.sheet == sheet]
-    tables = [table for way in ways for table in _candidates(way, layout, columns)]
-    # The header is the row that names the most fields; then the highest; then the one with the most cells.
-    tables.sort(
-        key=lambda t: (len(layout.missing(t.fields)), -len(t.fields), t.header_number, -len(t.header))
-    )
-    if not tables:
-        raise InputError("it is empty")
-    best = tables[0]
-    if missing := layout.missing(best.fields):
-        # The row's cells are not shown: without a header they are a proposal.
-        seen = f" Found: {', '.join(best.fields)}." if best.fields else ""
-        raise InputError(
-            f"no header in the first {_HEADER_WITHIN} rows has a column for {'; nor for '.join(missing)}."
-            f"{seen} Rename the columns, or map them with {_REMEDY}"
-        )
-    # A sheet of instructions may name one field; a second table names several, or as many.
-    enough = min(2, len(best.fields))
-    usable = [table for table in tables if len(table.fields) >= enough and not layout.missing(table.fields)]
-    if len(rivals := list(dict.fromkeys(table.grid.sheet or "" for table in usable))) > 1:
-        raise InputError(
-            f"the sheets {', '.join(rivals)} each hold a table; save one of them as a file of its own "
-            "(`grantpath infer` also takes --sheet)",
-            "sheet",
-        )
-    if len(sheets) > 1:
-        best.notes.append(f"Only the sheet {best.grid.sheet} was read.")
-    return best
+def _lead(header: Header) -> int | None:
+    """The column whose merged cells show that several rows are one proposal."""
+    found = [
+        (match.field != "title", match.rank, place)
+        for place, match in enumerate(header.matches)
+        if match and match.field in ("title", "abstract")
+    ]
+    return min(found)[-1] if found else None
 
 
-def _candidates(grid: Grid, layout: Layout, columns: Mapping[str, str]) -> Iterator[Table]:
-    top = list(islice(grid.rows(), _HEADER_WITHIN))
-    for place, row in enumerate(top):
-        header = [text(cell) for cell in row.cells]
-        if any(header):
-            yield Table(grid, header, row.number, layout.match(header, columns), top[:place])
-        if row.number == 0:  # keys are the header by definition
-            return
+def _continues(merge: Merge, row: Row, header: Header) -> bool:
+    return header.number < merge.first_row < row.number
+
+
+def _arranged(cells: Sequence[Any], places: list[int] | None) -> Sequence[Any]:
+    if places is None:
+        return cells
+    by_place = dict(zip(places, cells, strict=False))
+    return [by_place.get(place) for place in range(max(places) + 1)]
+
+
+def _is_caption(row: Row, header_row: Row) -> bool:
+    """A lone cell in the first column, just above a wider header."""
+    is_alone = count_filled(row.cells) == 1 < count_filled(header_row.cells) and not is_blank(row.cells[0])
+    return is_alone and row.number == header_row.number - 1

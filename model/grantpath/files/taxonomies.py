@@ -1,107 +1,122 @@
 """Reads a taxonomy file."""
 
-import re
-import unicodedata
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
-from grantpath.errors import InputError, listed
-from grantpath.files import rows
-from grantpath.files.cells import is_nothing, label, text
-from grantpath.files.formats import Row
-from grantpath.files.headers import LEVELS, TAXONOMY
-from grantpath.files.tables import Source, Table, about, read_table
+from grantpath.errors import InputError
+from grantpath.files.cells import is_nothing
+from grantpath.files.code_lists import listed_nodes
+from grantpath.files.headers import TAXONOMY
+from grantpath.files.skos import is_skos, skos_nodes
+from grantpath.files.sources import (
+    Options,
+    Source,
+    about,
+    check_columns,
+    on_sheet,
+    opener,
+    read_tables,
+    sheet_names,
+    source_notes,
+)
+from grantpath.files.tables import Table
+from grantpath.files.trees import parents_of, with_zeros
+from grantpath.messages import shortened
 from grantpath.taxonomy import Node, Taxonomy
 
 _ROOT_MARKS = {"0", "-1", "root"}
+_SKOS_WITHIN = 2**14  # bytes
 
 
-def read_taxonomy(path: Source) -> Taxonomy:
-    """The tree comes from a parent column, from a pair of columns for each level, or from code prefixes."""
+def read_taxonomy(
+    path: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+) -> Taxonomy:
+    """The tree comes from parents, from columns for each level, or from the codes themselves.
+
+    `notes` gets what was passed over in the file.
+    """
     with about(path):
-        table = read_table(path, TAXONOMY)
-        if faults := [f"row {row.number}: {row.fault}" for row in table if row.fault]:
-            raise InputError("the taxonomy cannot be used:" + listed(faults))
-        if "children" in table.fields and "parent" not in table.fields:
-            raise InputError("nested children are not read; give each code a row, with its parent")
-        if not {"code", "name"} <= table.fields.keys():
-            return Taxonomy(_from_levels(table))
-        nodes = [_node(table, row, "code", "name") for row in table]
-        return Taxonomy(_with_parents(nodes) if "parent" in table.fields else _from_prefixes(nodes))
+        with opener(path)() as stream:
+            if is_skos(start := stream.read(_SKOS_WITHIN)):
+                return Taxonomy(skos_nodes(start + stream.read()))
+        tables = read_tables(path, TAXONOMY, Options(columns or {}, sheet, encoding))
+        check_columns([column for table in tables for column in table.columns.values()], columns or {})
+        table, nodes = _choose(on_sheet(tables, sheet))
+        if notes is not None:
+            notes += [*table.skip_notes(), *table.notes, *source_notes([table], tables)]
+        has_parents = "parent" in table.fields or any(node.parent for node in nodes)
+        return Taxonomy(_with_parents(nodes) if has_parents else _from_codes(nodes))
 
 
-def _code(table: Table, row: Row, field: str) -> str:
-    try:
-        return unicodedata.normalize("NFKC", label(table.cell(row, field), field))
-    except InputError as error:
-        raise InputError(f"row {row.number}: {error}") from None
+def shape(taxonomy: Taxonomy) -> str:
+    """For a person to check, before any time is spent on the wrong tree."""
+
+    def named(node: int) -> str:
+        return f"{taxonomy.codes[node]} {taxonomy.names[node]}"
+
+    sizes = [part.stop - part.start for part in taxonomy.level_slices]
+    levels = (
+        f"{len(sizes)} levels ({' / '.join(f'{size:,}' for size in sizes)})" if len(sizes) > 1 else "1 level"
+    )
+    lines = [
+        f"The taxonomy has {len(taxonomy):,} codes in {levels}.",
+        f"  Top level: {', '.join(shortened(map(named, range(sizes[0])), 15))}",
+        f"  A deepest path: {' > '.join(map(named, taxonomy.paths[-1]))}",
+    ]
+    return "\n".join(lines[: 1 + min(len(sizes), 2)])
 
 
-def _node(table: Table, row: Row, code_field: str, name_field: str) -> Node:
-    code = _code(table, row, code_field)
-    name = text(table.cell(row, name_field))
-    parent = _code(table, row, "parent")
-    if code and not name and not parent:  # most often a note under the table, and no discipline
-        raise InputError(f"row {row.number}: the name is empty")
-    return Node(code, name or code, parent or None, tuple(rows.keywords(table, row)), row.number)
+def _choose(tables: list[Table]) -> tuple[Table, list[Node]]:
+    """Of several sheets of codes, the one that has all the others' codes too."""
+    found = {table: nodes for table in tables if (nodes := listed_nodes(table))}
+    if not found:
+        largest = max(tables, key=lambda table: table.size)
+        raise InputError(
+            "it does not show which column holds the codes and which their names; name them with "
+            f"--taxonomy-column HEADER=code, HEADER=name and HEADER=parent. Its headers are: "
+            f"{', '.join(largest.headers)}"
+            if largest.size
+            else "it has a header but no codes"
+        )
+    fullest = max(found, key=lambda table: len(found[table]))
+    codes = {node.code for node in found[fullest]}
+    if any(node.code not in codes for nodes in found.values() for node in nodes):
+        names = ", ".join(sheet_names(list(found)))
+        raise InputError(
+            f"the sheets {names} each hold codes; choose one with --taxonomy-sheet NAME", "sheet"
+        )
+    return fullest, found[fullest]
 
 
 def _with_parents(nodes: list[Node]) -> list[Node]:
-    """Parents may be typed as loosely as any other code."""
+    """Parents may be typed as loosely as any other code, or be given by name."""
     flat = {node.code: replace(node, parent=None) for node in nodes if node.code}
     if not flat:
         return nodes
     known = Taxonomy(flat.values())
+    uses = Counter(known.names)
+    by_name = {node.name: node.code for node in known.nodes if uses[node.name] == 1}
 
-    def resolved(parent: str) -> str | None:
-        if (number := known.find(parent)) is not None:
-            return known.codes[number]
-        return None if is_nothing(parent) or parent.casefold() in _ROOT_MARKS else parent
+    def resolved(node: Node) -> str | None:
+        parent = node.parent or ""
+        number = None if parent in by_name and parent not in known.index else known.find(parent)
+        code = by_name.get(parent) if number is None else known.codes[number]
+        if code is None:
+            return None if is_nothing(parent) or parent.casefold() in _ROOT_MARKS else parent
+        return None if code == node.code else code  # some lists make a root its own parent
 
-    return [replace(node, parent=resolved(node.parent or "")) for node in nodes]
-
-
-def _from_levels(table: Table) -> list[Node]:
-    nodes: dict[tuple[str, str | None], Node] = {}
-    path: dict[int, str] = {}  # kept from row to row, since merged cells are blank below their first row
-    for row in table:
-        filled = [level for level in LEVELS if not is_nothing(_code(table, row, f"level{level}_code"))]
-        if not filled:
-            raise InputError(f"row {row.number}: the code is empty")
-        for level in filled:
-            path = {above: code for above, code in path.items() if above < level}
-            parent = path[max(path)] if path else None
-            path[level] = code = _code(table, row, f"level{level}_code")
-            if (code, parent) not in nodes:
-                node = _node(table, row, f"level{level}_code", f"level{level}_name")
-                keywords = node.keywords if level == filled[-1] else ()
-                nodes[code, parent] = replace(node, parent=parent, keywords=keywords)
-    return list(nodes.values())
+    return [replace(node, parent=resolved(node)) for node in nodes]
 
 
-def _from_prefixes(nodes: list[Node]) -> list[Node]:
-    codes = {node.code for node in nodes}
-    dotted = not all(map(str.isalnum, codes))
-
-    def above(code: str) -> list[str]:
-        # In a code with dots or dashes, a level ends only at one of them: 1.1 is not above 1.10.
-        marks = [mark.start() for mark in re.finditer(r"[\W_]", code)]
-        ends = marks if marks or (dotted and code.isdigit()) else range(1, len(code))
-        return [code[:end] for end in ends if end and code[:end] in codes]
-
-    ancestors = {code: above(code) for code in codes}
-    lengths = defaultdict(set)
-    for code in codes:
-        lengths[len(ancestors[code])].add(len(code))
-    lost_zeros = all(re.fullmatch(r"[1-9]\d*", code) for code in codes) and any(
-        len(found) > 1 for found in lengths.values()
-    )
-    counted = any(
-        code[-2:] == "10" and code[:-1] in ancestors[code] and f"{code[:-2]}9" in codes for code in codes
-    )
-    if any(ancestors.values()) and (lost_zeros or counted):
-        raise InputError(
-            "the codes do not show the tree: they are plain numbers, or have lost their leading zeros. "
-            "Add a parent column (empty for the top level), or save the codes as text"
-        )
-    return [replace(node, parent=max(ancestors[node.code], default=None)) for node in nodes]
+def _from_codes(nodes: list[Node]) -> list[Node]:
+    if not all(node.code for node in nodes):
+        return nodes  # for Taxonomy to refuse, by row
+    codes = with_zeros([node.code for node in nodes])
+    parents = parents_of(codes)
+    return [replace(node, code=code, parent=parents[code]) for node, code in zip(nodes, codes, strict=True)]

@@ -1,98 +1,117 @@
-"""Writes checked rows as an Excel workbook."""
+"""Gives a workbook back with the answers beside its table.
 
-import datetime
+Only the XML of that sheet, of its styles and of its table is edited. Every other part is copied as it is,
+so charts, comments and pivot tables stay, and so do the values of formulae, which openpyxl would drop.
+"""
+
 import io
-from collections.abc import Iterable, Sequence
-from tempfile import TemporaryDirectory
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from heapq import merge
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from lxml import etree
 
 from grantpath.errors import InputError
+from grantpath.files import xlsx_parts
 from grantpath.files.added import COLUMNS, AddedColumns
-from grantpath.files.cells import text
-from grantpath.files.checking import DOUBTS, Checked, marks
+from grantpath.files.checking import Checked
+from grantpath.files.summary import DOUBTS, marks
 from grantpath.files.tables import Table
+from grantpath.files.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, child
+from grantpath.messages import say
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's
-_EXACT_BELOW = 10**15  # Excel rounds longer numbers
-_DATE_FORMATS = {
-    datetime.date: "yyyy-mm-dd",
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.time: "hh:mm:ss",
-}
+_PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+_MACROS = re.compile("vbaProject", re.IGNORECASE)
 
 
-def write_workbook(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
-    import xlsxwriter
+def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
+    if table.last_number >= MAX_ROWS + bool(table.header.number) or table.width + len(COLUMNS) > MAX_COLUMNS:
+        raise InputError(say("too_large_for_workbook"))
+    if table.grid.kind == "xlsx" and table.grid.workbook:
+        original, sheet, shift = table.grid.workbook(), str(table.grid.sheet), 0
+    else:
+        from grantpath.files.copies import copy_as_xlsx
 
-    if table.last_number >= MAX_ROWS or table.width + len(COLUMNS) > MAX_COLUMNS:
-        raise InputError("the table is too large for a workbook; write CSV or Parquet")
-    if isinstance(stream, io.BytesIO):  # the service may have no disk to write on
-        with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-            _Sheet(book, table).fill(checked)
-        return
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        book = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        _Sheet(book, table).fill(checked)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError inside says why
+        sheet, shift = copy_as_xlsx(original := io.BytesIO(), table)
+    # The quickest compression costs a tenth in size, and saves two thirds of the time.
+    with original, ZipFile(original) as package, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as out:
+        part = xlsx_parts.sheet_parts(package)[sheet]
+        edited = _without_macros(package, table)
+        heading, doubtful = _add_styles(package, edited)
+        added = AddedColumns(table)
+        headings = {number + shift for number in table.heading_rows()} | ({shift} - {0})
+        worksheet = Worksheet(package, part, table.width, min(headings, default=1))
+        worksheet.add_columns([width for _, _, width in COLUMNS.values()])
+        edited |= worksheet.widened_tables(added.header)
+        lines = merge(
+            (Line(number, added.header, heading) for number in sorted(headings)),
+            _answers(checked, added, shift, doubtful),
+            key=lambda line: line.number,
+        )
+        for name in dict.fromkeys(package.namelist()):
+            if _MACROS.search(name):
+                continue
+            with out.open(name, "w", force_zip64=package.getinfo(name).file_size > 2**29) as target:
+                if name == part:
+                    worksheet.write(target, lines)
+                elif name in edited:
+                    target.write(etree.tostring(edited[name], xml_declaration=True, encoding="UTF-8"))
+                else:
+                    with package.open(name) as source:
+                        shutil.copyfileobj(source, target)
 
 
-class _Sheet:
-    def __init__(self, book: Any, table: Table) -> None:
-        self.table = table
-        self.added = AddedColumns(table)
-        self.sheet = book.add_worksheet("核对结果" if self.added.chinese else "Checked")
-        self.dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
-        self.heading = book.add_format({"bold": True, "bg_color": "#E8EEF4", "bottom": 1, "text_wrap": True})
-        self.doubtful = book.add_format({"bg_color": "#FFF3D6"})
-        self.cut: list[int] = []
+def _answers(checked: Iterable[Checked], added: AddedColumns, shift: int, doubtful: int) -> Iterator[Line]:
+    for row, _, result in checked:
+        style = 0 if marks(result).isdisjoint(DOUBTS) else doubtful
+        yield Line(row.number + shift, added.cells(result), style)
 
-    def fill(self, checked: Iterable[Checked]) -> None:
-        table, sheet = self.table, self.sheet
-        sheet.set_column(0, table.width - 1, 18)
-        for place, (_, _, width) in enumerate(COLUMNS.values(), table.width):
-            sheet.set_column(place, place, width)
-        for row in table.titles:
-            self._write(row.number - 1, 0, row.cells)
-        line = top = len(table.titles)
-        self._write(top, 0, table.full_header + self.added.header, self.heading)
-        for row, _, result in checked:
-            # Blank rows stay, so a row has the same number in both files.
-            line = row.number - 1 if table.header_number else line + 1
-            self._write(line, 0, row.cells)
-            style = self.doubtful if marks(result).intersection(DOUBTS) else None
-            self._write(line, table.width, self.added.cells(result), style)
-        sheet.freeze_panes(top + 1, 0)
-        sheet.autofilter(top, 0, line, table.width + len(COLUMNS) - 1)
-        if self.cut:
-            table.notes.append(
-                f"Excel holds {MAX_CELL_CHARACTERS:,} characters in a cell, so {len(self.cut)} longer cells "
-                f"were cut, the first in row {self.cut[0]}. CSV and Parquet keep them whole."
-            )
 
-    def _write(self, line: int, start: int, cells: Sequence[Any], style: Any = None) -> None:
-        for place, cell in enumerate(cells, start):
-            if cell is None or cell == "":
-                if style:
-                    self.sheet.write_blank(line, place, None, style)
-            elif isinstance(cell, bool):
-                self.sheet.write_boolean(line, place, cell, style)
-            elif isinstance(cell, int | float) and abs(cell) < _EXACT_BELOW:
-                self.sheet.write_number(line, place, cell, style)
-            elif type(cell) in self.dates and not getattr(cell, "tzinfo", None):
-                self.sheet.write_datetime(line, place, cell, self.dates[type(cell)])
-            else:
-                self._write_text(line, place, cell if isinstance(cell, str) else text(cell), style)
+def _without_macros(package: ZipFile, table: Table) -> dict[str, Any]:
+    """Excel refuses a file named .xlsx that says it is a template, or has macros."""
+    workbook = xlsx_parts.workbook_part(package)
+    listings = ("[Content_Types].xml", xlsx_parts.relationships_part(workbook))
+    edited = {name: xlsx_parts.parsed(package, name) for name in listings}
+    for listing in edited.values():
+        for entry in list(listing):
+            if entry.get("PartName") == f"/{workbook}":
+                entry.set("ContentType", _PLAIN_WORKBOOK)
+            elif _MACROS.search(entry.get("PartName") or entry.get("Target") or ""):
+                listing.remove(entry)
+    if any(map(_MACROS.search, package.namelist())):
+        table.notes.append(say("macros_dropped"))
+    return edited
 
-    def _write_text(self, line: int, place: int, shown: str, style: Any) -> None:
-        """Always as a string, so that nothing becomes a formula or a link."""
-        if len(shown) > MAX_CELL_CHARACTERS:
-            self.cut.append(line + 1)
-            shown = shown[: MAX_CELL_CHARACTERS - 1] + "…"
-        if shown.startswith("<r>") and shown.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and put it in the file unescaped.
-            self.sheet.write_rich_string(line, place, shown[0], shown[1], shown[2:])
-        else:
-            self.sheet.write_string(line, place, shown, style)
+
+def _add_styles(package: ZipFile, edited: dict[str, Any]) -> tuple[int, int]:
+    """The numbers of two new styles, for headings and for doubtful rows; 0 in a workbook without styles."""
+    if not (part := xlsx_parts.styles_part(package)):
+        return 0, 0
+    styles = edited[part] = xlsx_parts.parsed(package, part)
+    fonts, fills, formats = (styles.find(f"{{*}}{name}") for name in ("fonts", "fills", "cellXfs"))
+    if any(found is None or not len(found) for found in (fonts, fills, formats)):
+        return 0, 0
+    fonts.append(bold := deepcopy(fonts[0]))
+    if bold.find("{*}b") is None:
+        bold.insert(0, child(bold, "b"))
+    while len(fills) < 2:  # Excel keeps the first two for itself
+        child(child(fills, "fill"), "patternFill", patternType="gray125")
+    for colour, font in (("FFE8EEF4", len(fonts) - 1), ("FFFFF3D6", 0)):
+        child(child(child(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=colour)
+        child(
+            formats,
+            "xf",
+            numFmtId=0,
+            fontId=font,
+            fillId=len(fills) - 1,
+            borderId=0,
+            applyFont=1,
+            applyFill=1,
+        )
+    for listing in (fonts, fills, formats):
+        listing.set("count", str(len(listing)))
+    return len(formats) - 2, len(formats) - 1

@@ -4,12 +4,11 @@ import codecs
 import csv
 import os
 import re
-import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from heapq import merge
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import orjson
@@ -18,8 +17,8 @@ from grantpath.errors import InputError
 from grantpath.files.added import COLUMNS, AddedColumns, distinct
 from grantpath.files.cells import text
 from grantpath.files.checking import Checked
-from grantpath.files.tables import Table, about
-from grantpath.files.workbooks import write_workbook
+from grantpath.files.saving import replacing
+from grantpath.files.tables import Table
 
 Writer = Callable[[BinaryIO, Table, Iterable[Checked]], None]
 _PARQUET_GROUP_ROWS = 4096
@@ -37,18 +36,20 @@ def write_json(stream: BinaryIO, _table: Table, checked: Iterable[Checked]) -> N
     stream.write(b"\n]\n")
 
 
-def write_delimited(stream: BinaryIO, table: Table, checked: Iterable[Checked], separator: str = ",") -> None:
+def write_rows(stream: BinaryIO, rows: Iterable[Sequence[Any]], separator: str = ",") -> None:
     # Without a byte-order mark, Chinese Excel reads UTF-8 as GBK.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(stream), delimiter=separator)
-    added = AddedColumns(table)
-    writer.writerows(map(_inert, row.cells) for row in table.titles)
-    writer.writerow(map(_inert, table.full_header + added.header))
-    last = table.header_number
-    for row, _, result in checked:
-        if table.header_number:  # blank rows stay, so a row has the same number in both files
-            writer.writerows([()] * (row.number - last - 1))
-        writer.writerow(map(_inert, [*row.cells, *added.cells(result)]))
-        last = row.number
+    writer.writerows(map(_inert, cells) for cells in rows)
+
+
+def write_delimited(stream: BinaryIO, table: Table, checked: Iterable[Checked], separator: str = ",") -> None:
+    write_rows(stream, _lines(table, checked), separator)
+
+
+def write_workbook(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
+    from grantpath.files import workbooks
+
+    workbooks.write(stream, table, checked)
 
 
 def write_parquet(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
@@ -57,13 +58,15 @@ def write_parquet(stream: BinaryIO, table: Table, checked: Iterable[Checked]) ->
 
     added = AddedColumns(table, for_people=False)
     arrow = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_()}
+    width = max(table.width, max(table.columns) + 1)
     typed = table.grid.schema is not None  # other formats may mix types in a column, so theirs become text
-    types = table.grid.schema.types if typed else [arrow[str]] * table.width
+    types = table.grid.schema.types if typed else [arrow[str]] * width
     types += [arrow[kind] for kind, _, _ in COLUMNS.values()]
-    names = distinct([name or "column" for name in table.full_header] + added.header)
+    own = [column.header if (column := table.columns.get(place)) else "" for place in range(width)]
+    names = distinct([name or "column" for name in own] + added.header)
     schema = pyarrow.schema(zip(names, types, strict=True))
     rows: Iterator[list[Any]] = (
-        [*(row.cells if typed else map(_as_text, row.cells)), *added.cells(result)]
+        [*(row.cells if typed else _as_texts(row.lines, width)), *added.cells(result)]
         for row, _, result in checked
     )
     with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
@@ -91,21 +94,38 @@ def writer_for(out: Path) -> Writer:
 def save(out: str | os.PathLike[str], table: Table, checked: Iterable[Checked]) -> None:
     """Write in the format of the name's suffix. A file of that name is replaced only by a whole new one."""
     write = writer_for(Path(out))
-    target = Path(out).resolve()
-    with about(out):
-        if table.path and target.exists() and target.samefile(table.path):
-            raise InputError("this is the input file; choose another name")
-        with TemporaryDirectory(prefix=".grantpath-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            with draft.open("wb") as stream:
-                write(stream, table, checked)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+    with replacing(out, [table.path] if table.path else []) as stream:
+        write(stream, table, checked)
 
 
-def _as_text(cell: Any) -> str | None:
-    return cell if cell is None or isinstance(cell, str) else text(cell)
+def _lines(table: Table, checked: Iterable[Checked]) -> Iterator[list[Any]]:
+    """Every row of the file, blank and skipped ones too, so that a row has the same number in both."""
+    added = AddedColumns(table)
+    headings = table.heading_rows()
+    passed = sorted([*table.header.rows, *(row for _, row in table.skipped.values())], key=lambda row: row[0])
+    others = ((row, added.header if row.number in headings else []) for row in passed)
+    answered = ((row, added.cells(result)) for row, _, result in checked)
+    if not table.header.rows:
+        yield [*[None] * table.width, *added.header]
+    last = 0
+    for row, cells in merge(others, answered, key=lambda pair: pair[0].number):
+        if table.header.number:
+            yield from [[]] * (row.number - last - 1)
+        yield [*_padded(row.cells, table.width), *cells]
+        last = row.number
+
+
+def _padded(cells: Sequence[Any], width: int) -> list[Any]:
+    return [*cells[:width], *[None] * (width - len(cells))]
+
+
+def _as_texts(lines: Sequence[Sequence[Any]], width: int) -> list[str | None]:
+    """The cells of merged rows become one, with a line for each."""
+    columns = zip(*(_padded(line, width) for line in lines), strict=True)
+    shown = [
+        [cell if isinstance(cell, str) else text(cell) for cell in own if cell is not None] for own in columns
+    ]
+    return ["\n".join(dict.fromkeys(filter(None, own))) if own else None for own in shown]
 
 
 def _inert(cell: Any) -> str:

@@ -2,10 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from grantpath.messages import Language
 from grantpath_training.evaluation.comparison import Interval
 from grantpath_training.evaluation.scores import Score
-
-Language = Literal["zh", "en"]
 
 
 class Words(NamedTuple):

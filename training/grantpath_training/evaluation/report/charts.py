@@ -1,6 +1,7 @@
 """Bar and line charts of shares, as SVG that needs no style sheet."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +12,10 @@ from grantpath_training.evaluation.wording import percent
 
 # Blue and orange stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREY, INK = "#2166ac", "#d9660a", "#8a94a0", "#1f2933"
+PALE = {BLUE: "#8db8e0", ORANGE: "#f2b880", INK: GREY}  # for a second model
+NARROW, WIDE = 400, 720  # a narrow chart keeps nearly its size on a phone
 _RULE, _QUIET = "#e1e5ea", "#52606d"
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 720, 400, 64, 692, 112, 344
+_MARGIN, _FONT, _LINE, _PLOT_HEIGHT, _BAR = 16, 14, 20, 220, 18
 
 
 @dataclass(frozen=True)
@@ -27,21 +30,22 @@ class Series:
     dashed: bool = False
 
 
-def bar_chart(title: str, subtitle: str, groups: Sequence[str], series: Sequence[Series]) -> str:
+def bar_chart(
+    title: str, subtitle: str, groups: Sequence[str], series: Sequence[Series], width: int = NARROW
+) -> str:
+    """The bars lie flat, so that any number of them leaves room for their figures."""
     series = _drawable(series)
-    chart = _Chart(title, subtitle, series)
-    slot = (_RIGHT - _LEFT) / len(groups)
-    width = min(64, 0.8 * slot / max(len(series), 1))
+    chart = _Chart(title, subtitle, series, width)
+    longest = width - 2 * _MARGIN - 4 * _FONT
     for place, group in enumerate(groups):
-        centre = _LEFT + (place + 0.5) * slot
-        chart.text(group, centre, _BOTTOM + 24, fill=INK, font_size=14)
-        for order, bars in enumerate(series):
+        chart.paragraph(group, fill=INK, font_weight=600)
+        chart.top += 4
+        for bars in series:
             if (value := bars.values[place]) is not None:
-                left, top = centre + (order - len(series) / 2) * width, chart.y(value)
-                chart.add("rect", x=left + 1, y=top, width=width - 2, height=_BOTTOM - top, fill=bars.colour)
-                chart.text(
-                    percent(value), left + width / 2, top - 6, fill=INK, font_size=min(13, width / 3.6)
-                )
+                length = longest * value
+                chart.add("rect", x=_MARGIN, y=chart.top, width=length, height=_BAR - 2, fill=bars.colour)
+                chart.text(percent(value), _MARGIN + length + 6, chart.top + _FONT - 1, "start", fill=INK)
+                chart.top += _BAR
     return chart.svg()
 
 
@@ -50,24 +54,31 @@ def line_chart(
 ) -> str:
     """The y axis takes in 0 unless `zoom` is set."""
     series = _drawable(series)
+    chart = _Chart(title, subtitle, series, NARROW)
     lowest = min((value for line in series for value in line.values if value is not None), default=0)
-    chart = _Chart(title, subtitle, series, min(lowest, 0.9 if zoom else 0))
+    levels = _ticks(min(lowest, 0.9 if zoom else 0), 1)
     reach = max((x for line in series for x in line.at), default=1)
+    left, right, bottom = _MARGIN + 3 * _FONT + 4, NARROW - 2 * _MARGIN, chart.top + _LINE + _PLOT_HEIGHT
 
-    def place(x: float) -> float:
-        return _LEFT + (_RIGHT - _LEFT) * x / reach
+    def spot(x: float, y: float) -> tuple[float, float]:
+        return left + (right - left) * x / reach, bottom - _PLOT_HEIGHT * (y - levels[0]) / (1 - levels[0])
 
+    for level in levels:
+        height = spot(0, level)[1]
+        chart.add("line", x1=left, x2=right, y1=height, y2=height, stroke=_RULE)
+        chart.text(f"{level:.0%}", left - 6, height + 5, "end")
     for tick in _ticks(0, reach):
-        chart.text(f"{tick:.0%}", place(tick), _BOTTOM + 20)
-    chart.text(x_name, (_LEFT + _RIGHT) / 2, _BOTTOM + 43, fill=INK, font_size=14)
+        chart.text(f"{tick:.0%}", spot(tick, 0)[0], bottom + _LINE, "middle")
     for line in series:
-        spots = [(place(x), chart.y(y)) for x, y in zip(line.at, line.values, strict=True) if y is not None]
+        spots = [spot(x, y) for x, y in zip(line.at, line.values, strict=True) if y is not None]
         if line.sizes:
             for (x, y), size in zip(spots, line.sizes, strict=True):
-                radius = max(3, 11 * math.sqrt(size / max(line.sizes)))
+                radius = max(3, 9 * math.sqrt(size / max(line.sizes)))
                 chart.add("circle", cx=x, cy=y, r=radius, fill=line.colour, stroke="#fff")
         else:
             chart.line(spots, line)
+    chart.top = bottom + _LINE + 4
+    chart.paragraph(x_name, (left + right) // 2, "middle", fill=INK)
     return chart.svg()
 
 
@@ -81,32 +92,36 @@ def _ticks(low: float, high: float) -> list[float]:
     return [tick / 100 for tick in range(math.floor(100 * low / step) * step, round(100 * high) + 1, step)]
 
 
-class _Chart:
-    """The frame: heading, legend and y axis, on a white card so that it reads on a dark page too."""
+def _length(words: str, size: int = _FONT) -> float:
+    """Generous, since the reader's font is not known."""
+    return size * sum(1 if unicodedata.east_asian_width(letter) in "WF" else 0.58 for letter in words)
 
-    def __init__(self, title: str, subtitle: str, series: Sequence[Series], lowest: float = 0) -> None:
+
+def _wrapped(words: str, room: float, size: int) -> list[str]:
+    lines = [""]
+    for piece in re.findall(r"[!-~]+ *|. *", words):
+        if lines[-1] and _length(lines[-1] + piece.rstrip(), size) > room:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+class _Chart:
+    """A white card, so that it reads on a dark page too. It grows downwards from its heading and legend."""
+
+    def __init__(self, title: str, subtitle: str, series: Sequence[Series], width: int) -> None:
         self.root = Element(
             "svg",
             {"font-family": "system-ui, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"},
             xmlns="http://www.w3.org/2000/svg",
-            viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
-            width=str(_WIDTH),
-            height=str(_HEIGHT),
             role="img",
         )
+        self.width, self.top = width, 10  # `top` is where the free space starts
         self.add("title").text = title
-        self.add("rect", x=0.5, y=0.5, width=_WIDTH - 1, height=_HEIGHT - 1, rx=8, fill="#fff", stroke=_RULE)
-        self.text(title, 24, 32, text_anchor="start", fill=INK, font_size=17, font_weight=600)
-        self.text(subtitle, 24, 54, text_anchor="start")
+        self._card = self.add("rect", x=0.5, y=0.5, width=width - 1, rx=8, fill="#fff", stroke=_RULE)
+        self.paragraph(title, size=16, fill=INK, font_weight=600)
+        self.paragraph(subtitle)
         self._legend(series)
-        ticks = _ticks(lowest, 1)
-        self.floor = ticks[0]
-        for tick in ticks:
-            self.add("line", x1=_LEFT, x2=_RIGHT, y1=self.y(tick), y2=self.y(tick), stroke=_RULE)
-            self.text(f"{tick:.0%}", _LEFT - 10, self.y(tick) + 4, text_anchor="end")
-
-    def y(self, share: float) -> float:
-        return _BOTTOM - (_BOTTOM - _TOP) * (share - self.floor) / (1 - self.floor)
 
     def add(self, tag: str, **attributes: object) -> Element:
         written = {
@@ -115,10 +130,17 @@ class _Chart:
         }
         return SubElement(self.root, tag, written)
 
-    def text(self, words: str, x: float, y: float, **style: object) -> None:
-        self.add(
-            "text", x=x, y=y, **{"text_anchor": "middle", "font_size": 13, "fill": _QUIET, **style}
-        ).text = words
+    def text(self, words: str, x: float, y: float, anchor: str, **style: object) -> None:
+        style = {"font_size": _FONT, "fill": _QUIET, **style}
+        self.add("text", x=x, y=y, text_anchor=anchor, **style).text = words
+
+    def paragraph(
+        self, words: str, x: int = _MARGIN, anchor: str = "start", size: int = _FONT, **style: object
+    ) -> None:
+        room = (self.width - _MARGIN - x) * (2 if anchor == "middle" else 1)
+        for line in _wrapped(words, room, size):
+            self.top += _LINE
+            self.text(line, x, self.top, anchor, font_size=size, **style)
 
     def line(self, spots: Sequence[tuple[float, float]], series: Series) -> None:
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in spots)
@@ -128,14 +150,21 @@ class _Chart:
         )
 
     def svg(self) -> str:
+        height = self.top + _MARGIN
+        self._card.set("height", str(height - 1))
+        self.root.attrib.update(
+            viewBox=f"0 0 {self.width} {height}", width=str(self.width), height=str(height)
+        )
         return tostring(self.root, encoding="unicode")
 
     def _legend(self, series: Sequence[Series]) -> None:
-        x = 24.0
+        self.top += 4
         for one in series:
+            middle = self.top + _LINE - 5
             if one.at and not one.sizes:
-                self.line([(x, 78), (x + 14, 78)], one)
+                self.line([(_MARGIN, middle), (_MARGIN + 14, middle)], one)
             else:
-                self.add("rect", x=x, y=72, width=12, height=12, rx=6 if one.sizes else 0, fill=one.colour)
-            self.text(one.name, x + 19, 83, text_anchor="start", fill=INK)
-            x += 38 + sum(13 if unicodedata.east_asian_width(letter) in "WF" else 6.8 for letter in one.name)
+                corner = 6 if one.sizes else 0
+                self.add("rect", x=_MARGIN, y=middle - 6, width=12, height=12, rx=corner, fill=one.colour)
+            self.paragraph(one.name, _MARGIN + 20, fill=INK)
+        self.top += 4

@@ -1,21 +1,23 @@
 """Fills the report's template."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jinja2
-import numpy as np
 
+from grantpath import Predictor
+from grantpath.messages import Language, Message, translated
 from grantpath.taxonomy import Node
 from grantpath_training.evaluation import wording
 from grantpath_training.evaluation.assessment import Assessment
 from grantpath_training.evaluation.comparison import intervals
 from grantpath_training.evaluation.outcomes import Outcomes
 from grantpath_training.evaluation.report import plots
-from grantpath_training.evaluation.scores import Score, headline
+from grantpath_training.evaluation.scores import headline
 
-_CURVE_STEPS = 20
+_CURVE_STEPS, _STEPS_A_ROW = 20, 4
 
 
 class Confusion(NamedTuple):
@@ -26,9 +28,23 @@ class Confusion(NamedTuple):
 
 
 def report_html(
-    assessment: Assessment, comparison: dict[str, Any] | None = None, notes: Sequence[str] = ()
+    assessment: Assessment,
+    comparison: dict[str, Any] | None = None,
+    notes: Sequence[str] = (),
+    *,
+    rival: Predictor | None = None,
+    model_option: str = "MODEL",
 ) -> str:
-    """One page with no script, no outside file and no proposal's text. `comparison` is from `against`."""
+    """One page with no script, no outside file and no proposal's text.
+
+    `comparison` is from `against(rival)`, and `model_option` is what --model is in the page's commands.
+    """
+    rates = _flag_rates(assessment)
+    assessments = [assessment, *([_of_rival(assessment, rival)] if rival else [])]
+    models = [
+        plots.Plotted(own.outcomes, own.scores, {rate: headline(own.trade.at(rate)) for rate in rates})
+        for own in assessments
+    ]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."),
         autoescape=True,
@@ -36,13 +52,14 @@ def report_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(percent=wording.percent, points=wording.points, count="{:,}".format)
+    templates.filters.update(percent=wording.percent, points=wording.points, count="{:,}".format, note=_note)
     return templates.get_template("page.html").render(
         scores=assessment.scores,
-        outcomes=assessment.outcomes,
+        models=models,
         intervals=intervals(assessment.outcomes),
         unflagged=assessment.trade.none_flagged,
-        curve=_curve(assessment),
+        commands={rate: _command(assessment, rate, model_option) for rate in rates[::_STEPS_A_ROW]},
+        is_declared=any(isinstance(note, Message) and note.code == "declared_as_truth" for note in notes),
         confusions=confusions(assessment.outcomes),
         comparison=comparison,
         notes=notes,
@@ -62,11 +79,29 @@ def confusions(outcomes: Outcomes, most: int = 10) -> list[Confusion]:
     ]
 
 
-def _curve(assessment: Assessment) -> dict[float, dict[str, Score]]:
-    """The scores at flag rates that reach well past both the model's and the true one."""
+def _of_rival(assessment: Assessment, rival: Predictor) -> Assessment:
+    codes, index = assessment.predictor.taxonomy.codes, rival.taxonomy.index
+    ends = [[index[codes[end]] for end in own] for own in assessment.true_ends]
+    return Assessment(rival, assessment.proposals, ends)
+
+
+def _flag_rates(assessment: Assessment) -> list[float]:
+    """They reach well past both the model's and the true one."""
     found = assessment.scores
     wanted = 2 * max(found["flag_rate"], found["ir_rows"] / found["rows"])
     reach = next((reach for reach in (0.2, 0.4) if wanted <= reach), 1.0)
-    return {
-        rate: headline(assessment.trade.at(rate)) for rate in np.linspace(0, reach, _CURVE_STEPS + 1).tolist()
-    }
+    return [reach * step / _CURVE_STEPS for step in range(_CURVE_STEPS + 1)]
+
+
+def _command(assessment: Assessment, rate: float, model_option: str) -> str:
+    """The command that flags this share of these rows. Its --flag-rate is a share of the model's dev set."""
+    outcomes = assessment.trade.at(rate)
+    threshold = float(outcomes.flag_probability[outcomes.flagged].min(initial=2))
+    on_dev = assessment.predictor.with_flag_threshold(threshold).dev_ir_rate
+    return f"grantpath serve --model {shlex.quote(model_option)} --flag-rate {round(100 * on_dev, 1):g}%"
+
+
+def _note(note: str, language: Language) -> str:
+    if language == "en" or not isinstance(note, Message):
+        return note
+    return translated(note.code, note.params, language)

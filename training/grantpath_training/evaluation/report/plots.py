@@ -1,17 +1,38 @@
-"""The report's plots."""
+"""The report's plots. With two models, the second's series are paler, and all are named."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from grantpath.messages import Language
 from grantpath_training.evaluation.outcomes import Outcomes
-from grantpath_training.evaluation.report.charts import BLUE, GREY, INK, ORANGE, Series, bar_chart, line_chart
+from grantpath_training.evaluation.report.charts import (
+    BLUE,
+    GREY,
+    INK,
+    NARROW,
+    ORANGE,
+    PALE,
+    WIDE,
+    Series,
+    bar_chart,
+    line_chart,
+)
 from grantpath_training.evaluation.scores import THIRDS, Score, reliability, scores
-from grantpath_training.evaluation.wording import MEASURES, Language, Words, percent
+from grantpath_training.evaluation.wording import MEASURES, Words, percent
 
 _COVERAGE_POINTS = 50
+
+
+class Plotted(NamedTuple):
+    """One model."""
+
+    outcomes: Outcomes
+    scores: Mapping[str, Any]
+    curve: Mapping[float, Mapping[str, Score]]  # the scores at each flag rate
 
 
 def fairness_svg(
@@ -21,35 +42,49 @@ def fairness_svg(
 
     Each entry of `beside` adds its own interdisciplinary F1 under that name, as a yardstick.
     """
-    found = scores(outcomes)
-    levels = found["levels"]
-    series = [
-        Series(Words("单学科", "Single discipline")(language), BLUE, [level["nir_f1"] for level in levels]),
-        Series(
-            Words("交叉学科", "Interdisciplinary")(language), ORANGE, [level["ir_f1"] for level in levels]
-        ),
-    ]
-    for (name, other), colour in zip((beside or {}).items(), cycle([GREY, INK])):
-        series.append(Series(name, colour, [level["ir_f1"] for level in scores(other)["levels"]]))
+    return levels_svg([Plotted(outcomes, scores(outcomes), {})], language, beside or {}, WIDE)
+
+
+def levels_svg(
+    models: Sequence[Plotted], language: Language, beside: Mapping[str, Outcomes], width: int = NARROW
+) -> str:
+    found = models[0].scores
+    depth = len(found["levels"])
+
+    def by_level(own: Mapping[str, Any], name: str) -> list[Score]:
+        return [*(level[name] for level in own["levels"]), *[None] * depth][:depth]
+
+    single, several = Words("单学科", "Single discipline"), Words("交叉学科", "Interdisciplinary")
+    series = _of_each(
+        models,
+        lambda model: [
+            Series(single(language), BLUE, by_level(model.scores, "nir_f1")),
+            Series(several(language), ORANGE, by_level(model.scores, "ir_f1")),
+        ],
+    )
+    for (name, other), colour in zip(beside.items(), cycle([GREY, INK])):
+        series.append(Series(name, colour, by_level(scores(other), "ir_f1")))
     size = Words(
         "{rows:,} 份申请书，{ir_rows:,} 份属交叉学科", "{rows:,} proposals, {ir_rows:,} interdisciplinary"
     )
     return bar_chart(
         Words("学科树各层级的 F1", "F1 at each level of the tree")(language),
         f"{size(language).format(**found)} · {_figures(found, language, 'f1', 'flag_rate', 'drop')}",
-        [Words("第 {} 级", "Level {}")(language).format(level["level"]) for level in levels],
+        [Words("第 {} 级", "Level {}")(language).format(level["level"]) for level in found["levels"]],
         series,
+        width,
     )
 
 
-def trade_svg(
-    curve: Mapping[float, Mapping[str, Score]], found: Mapping[str, Any], language: Language
-) -> str:
-    """`curve` maps flag rates to the scores there."""
-    lines = [
-        Series(MEASURES[name].name(language), colour, [point[name] for point in curve.values()], list(curve))
-        for name, colour in (("f1", BLUE), ("ir_f1", ORANGE), ("drop", INK))
-    ]
+def trade_svg(models: Sequence[Plotted], language: Language) -> str:
+    def lines(model: Plotted) -> list[Series]:
+        rates, points = list(model.curve), model.curve.values()
+        return [
+            Series(MEASURES[name].name(language), colour, [point[name] for point in points], rates)
+            for name, colour in (("f1", BLUE), ("ir_f1", ORANGE), ("drop", INK))
+        ]
+
+    found = models[0].scores
     now = Series(
         Words("当前设置", "As set now")(language), GREY, [0, 1], [found["flag_rate"]] * 2, dashed=True
     )
@@ -57,43 +92,52 @@ def trade_svg(
         Words("提高标记率的得与失", "What flagging more gains and costs")(language),
         _figures(found, language, "flag_rate", "f1", "ir_f1", "drop"),
         MEASURES["flag_rate"].meaning(language),
-        [*lines, now],
+        [*_of_each(models, lines), now],
     )
 
 
-def reliability_svg(outcomes: Outcomes, found: Mapping[str, Any], language: Language) -> str:
-    bins = reliability(outcomes)
-    rows, promised, right = bins[:, bins[0] > 0]
-    name = Words("一组申请书（点越大，份数越多）", "A group of proposals (larger holds more)")(language)
+def reliability_svg(models: Sequence[Plotted], language: Language) -> str:
+    def dots(model: Plotted) -> list[Series]:
+        bins = reliability(model.outcomes)
+        rows, promised, right = bins[:, bins[0] > 0]
+        name = Words("一组申请书（点越大，份数越多）", "A group of proposals (larger holds more)")(language)
+        return [Series(name, BLUE, (right / rows).tolist(), (promised / rows).tolist(), rows.tolist())]
+
+    ideal = Series(Words("理想情况", "Ideal")(language), GREY, [0, 1], [0, 1], dashed=True)
     return line_chart(
         Words("首选代码的实际正确率", "How often the first code is right")(language),
-        _figures(found, language, "calibration_error"),
+        _figures(models[0].scores, language, "calibration_error"),
         Words("模型给出的概率", "The probability that the model gave")(language),
-        [
-            Series(Words("理想情况", "Ideal")(language), GREY, [0, 1], [0, 1], dashed=True),
-            Series(name, BLUE, (right / rows).tolist(), (promised / rows).tolist(), rows.tolist()),
-        ],
+        [ideal, *_of_each(models, dots)],
     )
 
 
-def coverage_svg(outcomes: Outcomes, found: Mapping[str, Any], language: Language) -> str:
-    right = outcomes.correct[np.argsort(-outcomes.first_probability, kind="stable")].cumsum()
-    taken = np.unique(np.ceil(np.linspace(0, len(right), _COVERAGE_POINTS + 1)[1:]).astype(int))
-    accuracy, share = (right[taken - 1] / taken).tolist(), (taken / len(right)).tolist()
-    rule = Words("模型当前的复核规则", "The model's own review rule")(language)
-    return line_chart(
-        Words("直接采用部分的准确率", "Accuracy on the proposals that go straight through")(language),
-        _figures(found, language, "passed_share", "passed_accuracy"),
-        Words("直接采用的占比（最有把握的在先）", "Share that goes straight through, surest first")(language),
-        [
+def coverage_svg(models: Sequence[Plotted], language: Language) -> str:
+    def curve(model: Plotted) -> list[Series]:
+        outcomes, found = model.outcomes, model.scores
+        right = outcomes.correct[np.argsort(-outcomes.first_probability, kind="stable")].cumsum()
+        taken = np.unique(np.ceil(np.linspace(0, len(right), _COVERAGE_POINTS + 1)[1:]).astype(int))
+        accuracy, share = (right[taken - 1] / taken).tolist(), (taken / len(right)).tolist()
+        rule = Words("模型当前的复核规则", "The model's own review rule")(language)
+        return [
             Series(MEASURES["accuracy"].name(language), BLUE, accuracy, share),
             Series(rule, ORANGE, [found["passed_accuracy"]], [found["passed_share"]], [1]),
-        ],
+        ]
+
+    return line_chart(
+        Words("直接采用部分的准确率", "Accuracy on the proposals that go straight through")(language),
+        _figures(models[0].scores, language, "passed_share", "passed_accuracy"),
+        Words("直接采用的占比（最有把握的在先）", "Share that goes straight through, surest first")(language),
+        _of_each(models, curve),
         zoom=True,
     )
 
 
-def thirds_svg(found: Mapping[str, Any], language: Language) -> str:
+def thirds_svg(models: Sequence[Plotted], language: Language) -> str:
+    def bars(model: Plotted) -> list[Series]:
+        values = [model.scores[f"{third}_accuracy"] for third in THIRDS]
+        return [Series(MEASURES["accuracy"].name(language), BLUE, values)]
+
     groups = (
         Words("常见代码", "Common codes"),
         Words("居中代码", "Middling codes"),
@@ -101,12 +145,27 @@ def thirds_svg(found: Mapping[str, Any], language: Language) -> str:
     )
     return bar_chart(
         Words("按训练样本多少分组的准确率", "Accuracy by the number of training examples")(language),
-        _figures(found, language, "accuracy", "balanced_accuracy"),
+        _figures(models[0].scores, language, "accuracy", "balanced_accuracy"),
         [group(language) for group in groups],
-        [Series(MEASURES["accuracy"].name(language), BLUE, [found[f"{third}_accuracy"] for third in THIRDS])],
+        _of_each(models, bars),
     )
+
+
+def _of_each(models: Sequence[Plotted], series_of: Callable[[Plotted], list[Series]]) -> list[Series]:
+    if len(models) == 1:
+        return series_of(models[0])
+    return [
+        replace(
+            one,
+            name=f"{one.name} · {model.scores['model']}",
+            colour=PALE[one.colour] if place else one.colour,
+        )
+        for alike in zip(*map(series_of, models), strict=True)
+        for place, (model, one) in enumerate(zip(models, alike, strict=True))
+    ]
 
 
 def _figures(found: Mapping[str, Any], language: Language, *names: str) -> str:
     defined = (name for name in names if found[name] is not None)
-    return " · ".join(f"{MEASURES[name].name(language)} {percent(found[name])}" for name in defined)
+    figures = " · ".join(f"{MEASURES[name].name(language)} {percent(found[name])}" for name in defined)
+    return f"{found['model']}: {figures}" if "model" in found else figures

@@ -1,0 +1,102 @@
+"""What the page shows of an uploaded file: how it is read, and then its checked rows."""
+
+import base64
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from grantpath.files.calls import holding_proposals
+from grantpath.files.cells import text
+from grantpath.files.checking import Checked
+from grantpath.files.sources import Options
+from grantpath.files.summary import DOUBTS, Summary, marks, outcome
+from grantpath.files.tables import Column, Table
+from grantpath.files.writers import write_workbook
+from grantpath.messages import Message
+from grantpath.taxonomy import Taxonomy
+
+_SAMPLES, _SAMPLE_CHARACTERS = 3, 120
+
+
+def reading(tables: Sequence[Table], options: Options, taxonomy: Taxonomy) -> dict[str, Any]:
+    """Every sheet with its columns, so that the page can offer a choice without asking again."""
+    named = [table for table in tables if options.sheet == table.grid.name]
+    likeliest = (named or holding_proposals(tables, taxonomy))[0]
+    sheets = [
+        {
+            "name": table.grid.name,
+            "rows": table.size,
+            "columns": [_column(table, column) for column in table.columns.values()],
+            "questions": _worded(dict.fromkeys(question.message for question in table.questions)),
+        }
+        for table in tables
+    ]
+    is_text = likeliest.grid.kind in ("text", "json", "markup")
+    return {"sheets": sheets, "sheet": likeliest.grid.name, "is_text": is_text}
+
+
+def report(table: Table, checked: Iterable[Checked], model_id: str) -> bytes:
+    """With the workbook too, so that its download needs no second run."""
+    summary = Summary(table)
+    rows = defaultdict(list)
+
+    def listing() -> Iterator[Checked]:
+        for item in summary.counting(checked):
+            # As bytes, a row takes a fraction of the memory.
+            rows[_urgency(item)].append(orjson.Fragment(orjson.dumps(_row(item))))
+            yield item
+
+    write_workbook(workbook := io.BytesIO(), table, listing())
+    columns = table.columns.values()
+    return orjson.dumps(
+        {
+            "model": model_id,
+            "summary": _worded(summary.verdicts()),
+            "columns": [{"header": column.name, "field": _use(table, column)} for column in columns],
+            "notes": summary.notes(),
+            "messages": _worded(summary.notes()),
+            "rows": [row for urgency in sorted(rows) for row in rows[urgency]],
+            "workbook": base64.b64encode(workbook.getbuffer()).decode(),
+        }
+    )
+
+
+def _worded(messages: Iterable[str]) -> list[dict[str, Any]]:
+    return [{"code": one.code, "params": one.params} for one in messages if isinstance(one, Message)]
+
+
+def _use(table: Table, column: Column) -> str | None:
+    return "abstract" if column in table.spare_abstracts else table.field_of(column)
+
+
+def _column(table: Table, column: Column) -> dict[str, Any]:
+    asked = next((question for question in table.questions if column in question.columns), None)
+    return {
+        "key": column.key,
+        "header": column.header,
+        "samples": [text(cell)[:_SAMPLE_CHARACTERS] for cell in islice(column.sample.values(), _SAMPLES)],
+        "field": table.field_of(column) or (asked and asked.suggestion),
+        "is_spare": column in table.spare_abstracts,
+        "is_asked": asked is not None,
+    }
+
+
+def _row(item: Checked) -> dict[str, Any]:
+    found = outcome(item.result)
+    return {
+        "row": item.row.number,
+        "outcome": found,
+        "doubt": found if found in DOUBTS else None,
+        "marks": sorted(marks(item.result)),
+        "proposal": item.proposal and item.proposal.model_dump(exclude_defaults=True),
+        "result": item.result,
+    }
+
+
+def _urgency(item: Checked) -> tuple[bool, ...]:
+    found = marks(item.result)
+    return tuple(doubt not in found for doubt in (*DOUBTS, "cannot_judge"))
