@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from page.chromium import CHROMIUM, launch
-from servers import running_server
+from servers import ROOT, running_server
 
+STARTERS = ROOT / "model/grantpath/starters"
 KEY = "a-key-for-the-page-tests"
 WAIT_MILLISECONDS = 60_000  # only a fault waits this long
 
@@ -20,8 +21,15 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def server():
-    with running_server(env={"GRANTPATH_API_KEYS": KEY}) as server:
+def model_link(tmp_path_factory):
+    """The served model: a link to a starter, which a test may turn to the other."""
+    (link := tmp_path_factory.mktemp("page") / "model").symlink_to(STARTERS / "csl")
+    return link
+
+
+@pytest.fixture(scope="module")
+def server(model_link):
+    with running_server("--model", model_link, env={"GRANTPATH_API_KEYS": KEY}) as server:
         server.client.headers["Authorization"] = f"Bearer {KEY}"
         yield server
 

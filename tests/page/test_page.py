@@ -1,21 +1,21 @@
-"""The page in headless Chromium, against the real server and the starter model."""
+"""The form for one proposal in headless Chromium, against the real server."""
 
-import openpyxl
+import re
+import signal
+
+import pytest
 from playwright.sync_api import expect
 
-from files.saving import xlsx
-
 MARKUP = "<img src=x onerror=alert(1)>"
-CALL = [
-    ["编号", "项目名称", "关键词", "申请代码1"],
-    ["a", f"混凝土桥墩的抗震性能{MARKUP}", "混凝土；抗震；框架结构", ""],
-    ["b", "氮肥对水稻产量的影响", "水稻；氮肥；栽培", "0702"],
-    [MARKUP, "", "", "0812"],
-]
+RICE = "氮肥对水稻产量与稻米品质的影响"
 
 
-def choose(page, content):
-    page.locator("[type=file]").set_input_files({"name": "申请.xlsx", "mimeType": "", "buffer": content})
+def route(page, **fields):
+    for name, text in fields.items():
+        page.locator(f"#proposal [name={name}]").fill(text)
+    page.locator("#proposal .primary").click()
+    expect(page.locator("#answer")).not_to_have_attribute("aria-busy", "true")
+    return page.locator("#answer")
 
 
 def test_a_wrong_key_is_asked_for_again(locked):
@@ -63,56 +63,109 @@ def test_the_page_has_a_strict_policy_and_serves_only_its_own_files(server):
     assert server.client.get("/page/__init__.py").status_code == 404
 
 
-def test_a_refusal_replaces_the_last_answer(page):
-    page.get_by_role("button", name="建筑抗震").click()
-    expect(page.locator(".paths")).to_be_visible()
-    page.get_by_label("限定范围").fill("9999")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("within")
-    expect(page.locator(".paths")).to_have_count(0)
+@pytest.mark.parametrize(
+    ("fields", "chinese", "english"),
+    [
+        ({"title": RICE, "within": "9999"}, "“限定范围”", "Only within"),
+        ({"abstract": "稻" * 50_001}, "“摘要”超过了 50,000 个字符", "Abstract: it has more than 50,000"),
+        ({"declared_codes": "0901"}, "至少要有一项", "must hold text"),
+    ],
+    ids=["within", "long", "no text"],
+)
+def test_a_refusal_is_in_the_pages_language_with_its_labels(page, fields, chinese, english):
+    route(page, **fields)
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text(chinese)
+    assert not re.search("[a-z]", alert.inner_text())
+    page.get_by_role("button", name="English").click()
+    expect(alert).to_contain_text(english)
 
 
-def test_a_spreadsheet_shows_doubtful_rows_first_and_downloads(page, tmp_path):
-    choose(page, xlsx(CALL))
-    numbers = page.locator("tbody td:first-child")
-    expect(numbers).to_have_text(["4", "3", "2"])
-    expect(page.locator("tbody tr").first).to_contain_text(MARKUP)
-    page.locator(".count.disagrees").click()
-    expect(numbers).to_have_text(["3"])
-    page.get_by_role("button", name="氮肥").click()
-    expect(page.get_by_role("dialog").locator("dd mark").first).to_be_visible()
-    page.keyboard.press("Escape")
-
-    with page.expect_download() as download:
-        page.get_by_role("link", name="下载").click()
-    assert download.value.suggested_filename == "申请-checked.xlsx"
-    download.value.save_as(tmp_path / "checked.xlsx")
-    rows = openpyxl.load_workbook(tmp_path / "checked.xlsx").active.values
-    assert [row[0] for row in rows] == [row[0] for row in CALL]
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"title": RICE}, "未核对代码|建议人工复核"),
+        ({"title": RICE, "declared_codes": "0899"}, "建议人工复核.*未知代码"),
+        ({"title": "的", "declared_codes": "0901"}, "无法判断.*文字不足以判断"),
+        ({"title": RICE, "within": "0702"}, r"不像在限定范围之内.*可能为 <?\d+%"),
+    ],
+    ids=["no code", "unknown code", "thin", "outside"],
+)
+def test_nothing_is_green_that_was_not_checked(page, fields, words):
+    answer = route(page, **fields)
+    expect(answer).to_contain_text(re.compile(words))
+    expect(answer.locator(".agrees")).to_have_count(0)
 
 
-def test_a_dropped_file_with_other_headers_is_mapped_and_paged(page):
-    text = "简述\n" + "水稻栽培\n" * 130
-    page.evaluate(
-        """text => {
-            const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([text], "call.csv"));
-            dispatchEvent(new DragEvent("drop", {dataTransfer}));
-        }""",
-        text,
+def test_the_headline_does_not_contradict_what_stands_below_it(page):
+    with page.expect_response("**/infer") as response:
+        page.get_by_role("button", name="法律与算法").click()
+    assert response.value.json()["interdisciplinary"]
+    expect(page.locator("#answer .headline")).to_contain_text(
+        re.compile(r"可能跨学科.*\d+% 的可能.*供您确认")
     )
-    expect(page.get_by_role("alert")).to_contain_text("no header")
-    page.get_by_label("每行一条").fill("简述=abstract")
-    page.get_by_role("button", name="重新核对").click()
-    page.get_by_role("button", name="还有 30 行").click()
-    expect(page.locator("tbody tr")).to_have_count(130)
+    page.get_by_role("button", name="建筑抗震").click()
+    expect(page.locator("#answer h2")).to_have_text("归入工学")
 
 
-def test_nothing_is_wider_than_a_phone(page):
-    page.set_viewport_size({"width": 340, "height": 700})
-    page.get_by_role("button", name="法律与算法").click()
-    expect(page.locator(".paths")).to_be_in_viewport()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    choose(page, xlsx(CALL))
-    expect(page.locator("tbody tr")).to_have_count(3)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+def test_an_answer_is_marked_as_out_of_date_once_the_form_changes(page):
+    answer = route(page, title="刑事诉讼证据制度与被告人权利保障", declared_codes="0301")
+    badge = answer.locator(".declared .agrees")
+    green = badge.evaluate("badge => getComputedStyle(badge).color")
+    page.get_by_label("申请代码").fill("0812")
+    expect(answer).to_contain_text("已过时")
+    expect(badge).not_to_have_css("color", green)
+    page.get_by_label("申请代码").fill("0301")
+    expect(badge).to_have_css("color", green)
+
+
+@pytest.mark.parametrize("buttons", [["建筑抗震", "代码填错"], ["清空"]])
+def test_pasted_text_can_be_had_back(page, buttons):
+    page.get_by_label("摘要").fill(RICE)
+    for name in [*buttons, "恢复刚才的文字"]:
+        page.get_by_role("button", name=name).click()
+    expect(page.get_by_label("摘要")).to_have_value(RICE)
+    expect(page.get_by_label("项目名称")).to_have_value("")
+
+
+def test_enter_during_composition_picks_a_word_and_sends_nothing(page):
+    sent = []
+    page.on("request", lambda request: sent.append(request.post_data_json["title"]))
+    page.get_by_label("项目名称").focus()
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.imeSetComposition", {"text": "shuidao", "selectionStart": 7, "selectionEnd": 7})
+    for keys in ("Control+Enter", "Enter"):
+        page.keyboard.press(keys)
+    keyboard.send("Input.insertText", {"text": "水稻"})
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer h2")).to_be_visible()
+    assert sent == ["水稻"]
+
+
+def test_a_service_that_hangs_gets_a_message(page, server):
+    page.clock.install()
+    page.get_by_label("项目名称").fill(RICE)
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        with page.expect_request("**/infer"):
+            page.keyboard.press("Enter")
+        page.clock.fast_forward(30_000)
+        expect(page.get_by_role("alert")).to_contain_text("没有回应")
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+
+
+def test_the_page_has_its_labels_where_storage_is_refused(locked):
+    refuse = "Object.defineProperty(window, 'localStorage', {get() { throw new DOMException('denied') }})"
+    locked.add_init_script(refuse)
+    locked.reload()
+    locked.get_by_role("button", name="English").click()
+    expect(locked.get_by_label("Abstract")).to_be_visible()
+
+
+@pytest.mark.parametrize("size", [(340, 700), (390, 720), (1366, 625)], ids=str)
+def test_the_headline_comes_into_view_and_nothing_is_wider_than_the_screen(page, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    answer = route(page, abstract=f"{RICE}。https://{'x' * 200}")
+    expect(answer.locator("h2")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]

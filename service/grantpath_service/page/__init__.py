@@ -2,7 +2,11 @@
 
 from importlib.resources import files
 
+import orjson
 from fastapi import APIRouter, HTTPException, Response
+
+from grantpath.messages import catalogue
+from grantpath_service.settings import MAX_UPLOAD_BYTES, MEBIBYTE
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 # Named here, so that Windows's registry cannot change a type, and no path from a request reaches the disk.
@@ -11,6 +15,9 @@ _FILES = {
     for file in files(__name__).iterdir()
     if (suffix := file.name.rpartition(".")[2]) in _MEDIA_TYPES
 }
+# A module, so that the page has its words before it has a key, and when the service has stopped answering.
+_SHARED = orjson.dumps(catalogue() | {"maxUploadMebibytes": MAX_UPLOAD_BYTES // MEBIBYTE})
+_FILES["catalogue.js"] = (b"export default %s;" % _SHARED, _MEDIA_TYPES["js"])
 # Trusted Types make the browser itself refuse to turn any string into markup.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

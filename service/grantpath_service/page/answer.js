@@ -1,6 +1,6 @@
 // Draws one answer: the flag, the tree, the declared codes, the evidence and the alternatives.
 import { element } from "./dom.js";
-import { listOf, percent, say } from "./words.js";
+import { listOf, percent, phrase, say, sentences } from "./words.js";
 
 const FIELDS = ["title", "keywords", "abstract", "research_field"];
 const COLOURS = 5; // .colour-0 and so on in style.css
@@ -8,8 +8,11 @@ const COLOURS = 5; // .colour-0 and so on in style.css
 export const badge = (word) => element(`span.badge.${word}`, {}, say(word));
 export const named = ({ code, name }) => [element("code", {}, code), " ", name];
 
-export function drawAnswer(proposal, answer, flagLevel) {
-  const discipline = (path) => path.levels[flagLevel - 1] ?? path.levels.at(-1);
+const disciplineOf = (path, tree) => path.levels[tree.flag_level - 1] ?? path.levels.at(-1);
+
+export function drawAnswer(proposal, answer, tree, isStale = false) {
+  const discipline = (path) => disciplineOf(path, tree);
+  const checks = answer.declared.map((check) => declared(check, answer, tree));
   const order = [...new Set(answer.paths.map((path) => discipline(path).code))];
   const paths = answer.paths.map((path) => ({
     ...path,
@@ -17,32 +20,52 @@ export function drawAnswer(proposal, answer, flagLevel) {
     colour: `colour-${order.indexOf(discipline(path).code) % COLOURS}`,
   }));
   return [
-    headline(answer),
-    paths.length && part("paths", tree(paths, 0)),
-    answer.declared.length && part("declared", element("ul.lines", {}, answer.declared.map(declared))),
+    headline(answer, tree, isStale),
+    paths.length && part("paths", branches(paths, 0)),
+    answer.declared.length && part("declared", element("ul.lines", {}, checks)),
     paths.some((path) => path.evidence?.length) && part("evidence", evidence(proposal, paths)),
     answer.alternatives.length && part("alternatives", element("ul", {}, answer.alternatives.map(alternative))),
   ];
 }
 
-export const flagWord = (answer) =>
-  answer.interdisciplinary ? "interdisciplinary" : answer.paths.length ? "single" : "noPath";
+export const reviewReasons = (answer) => listOf(answer.review_reasons.map((reason) => say(reason)));
+
+export function headlineWords(answer, tree) {
+  if (!answer.paths.length) return say("noPath");
+  if (answer.review_reasons.includes("outside_scope")) return say("outside");
+  if (answer.review_reasons.includes("too_little_text")) return say("thin");
+  if (answer.interdisciplinary) return say("mayCross");
+  return say("oneDiscipline", disciplineOf(answer.paths[0], tree).name);
+}
 
 const part = (word, content) => element(`section.${word}`, {}, element("h3", {}, say(word)), content);
 
-function headline(answer) {
-  const chance = answer.paths.length && say("flagChance", percent(answer.interdisciplinary_probability));
+function headline(answer, tree, isStale) {
+  const why = answer.paths.length && element("p.muted", {}, explanation(answer, tree));
+  const review = isStale ? badge("outOfDate") : [badge(outcome(answer)), element("p.muted", {}, reviewReasons(answer))];
   return element(
     "div.headline",
     {},
-    element("div", {}, element("h2", {}, say(flagWord(answer))), element("p.muted", {}, chance)),
-    element(
-      "div.review",
-      {},
-      badge(answer.needs_review ? "needs_review" : "passes"),
-      element("p.muted", {}, listOf(answer.review_reasons.map((reason) => say(reason)))),
-    ),
+    element("div", {}, element("h2", {}, headlineWords(answer, tree)), why),
+    element("div.review", {}, review),
   );
+}
+
+function explanation(answer, tree) {
+  const { paths, interdisciplinary, within_probability } = answer;
+  const inside = within_probability !== null && say("withinChance", percent(within_probability));
+  if (answer.review_reasons.some((reason) => ["outside_scope", "too_little_text"].includes(reason))) return inside;
+  const chance = percent(answer.interdisciplinary_probability);
+  if (interdisciplinary) return sentences([say("mayCrossWhy", chance), inside]);
+  const several = paths.length > 1 && say("severalCodes", paths.length, disciplineOf(paths[0], tree).name);
+  return sentences([several, say("oneDisciplineWhy", chance), inside]);
+}
+
+// Green only where every declared code was checked, and agrees.
+function outcome({ needs_review, declared }) {
+  if (needs_review) return "needs_review";
+  const verdicts = declared.map(({ verdict }) => verdict);
+  return ["cannot_judge", "plausible", "agrees"].find((verdict) => verdicts.includes(verdict)) ?? "no_code";
 }
 
 function bar(label, probability) {
@@ -51,15 +74,15 @@ function bar(label, probability) {
 }
 
 // Paths that share a node share its line.
-function tree(paths, depth) {
+function branches(paths, depth) {
   const deeper = paths.filter((path) => path.levels[depth]);
-  const branches = [...new Set(deeper.map((path) => path.levels[depth].code))].map((code) => {
+  const lines = [...new Set(deeper.map((path) => path.levels[depth].code))].map((code) => {
     const through = deeper.filter((path) => path.levels[depth].code === code);
     const level = through[0].levels[depth];
     const colour = through.every((path) => path.colour === through[0].colour) ? through[0].colour : "shared";
-    return element(`li.${colour}`, {}, bar(named(level), level.probability), tree(through, depth + 1));
+    return element(`li.${colour}`, {}, bar(named(level), level.probability), branches(through, depth + 1));
   });
-  return branches.length && element("ul.tree", {}, branches);
+  return lines.length && element("ul.tree", {}, lines);
 }
 
 function alternative(path) {
@@ -67,13 +90,22 @@ function alternative(path) {
   return element("li", {}, bar(named({ code: path.code, name }), path.probability));
 }
 
-function declared(check) {
+function declared(check, answer, tree) {
   const facts = [
     check.probability !== null && percent(check.probability),
-    check.parts_at_level && say("partsAt", check.parts_at_level),
+    check.parts_at_level && phrase({ code: "parts_at_level", params: { level: check.parts_at_level } }),
+    check.verdict === "cannot_judge" && whyNotJudged(check, answer, tree),
   ];
   const details = element("span.muted", {}, facts.filter(Boolean).join(" · "));
   return element("li", {}, badge(check.verdict), element("span", {}, named(check)), details);
+}
+
+function whyNotJudged({ code }, answer, tree) {
+  if (answer.review_reasons.some((reason) => ["unfamiliar_text", "too_little_text"].includes(reason))) {
+    return say("textTooWeak");
+  }
+  const examples = tree.nodes.find((node) => node.code === code)?.examples;
+  return examples ? say("fewExamples", examples) : examples === 0 && say("noExamples");
 }
 
 function evidence(proposal, paths) {
