@@ -18,11 +18,14 @@ services:
     ports: ["127.0.0.1:${GRANTPATH_PORT:-8000}:8000"]
     environment:
       GRANTPATH_MODEL: ${GRANTPATH_BUNDLE:+/bundle}
-      GRANTPATH_API_KEYS_FILE: ${GRANTPATH_KEY_FILE:+/run/secrets/grantpath_key}
+      # Set one of the two. Both together name no file, and the service refuses to start.
+      GRANTPATH_API_KEYS_FILE: ${GRANTPATH_KEY_FOLDER:+/keys/keys}${GRANTPATH_KEY_FILE:+/run/secrets/grantpath_key}
       GRANTPATH_API_KEYS:
+      GRANTPATH_METRICS_PORT: 8001 # for Prometheus, which so needs no key; it is not published
       GRANTPATH_WORKERS:
       GRANTPATH_THREADS:
       GRANTPATH_MAX_QUEUE:
+      GRANTPATH_MAX_WAIT:
       GRANTPATH_FLAG_RATE:
       GRANTPATH_FLAG_RECALL:
       GRANTPATH_ACCESS_LOG:
@@ -34,8 +37,15 @@ services:
         read_only: true
         bind:
           create_host_path: false
+      # A folder, since the mount of one file goes on showing it after an editor has replaced it.
+      - type: bind
+        source: ${GRANTPATH_KEY_FOLDER:-./deploy/unset}
+        target: /keys
+        read_only: true
+        bind:
+          create_host_path: false
     tmpfs: [/tmp] # the workers' counters
-    stop_grace_period: 1m
+    stop_grace_period: 620s # accepted requests get up to ten minutes
 
   prometheus:
     <<: *confined
@@ -45,7 +55,6 @@ services:
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.time=400d # a call can be compared with last year's
     ports: ["127.0.0.1:9090:9090"]
-    secrets: [grantpath_key]
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
       - prometheus:/prometheus

@@ -13,6 +13,11 @@ from grantpath_cli import options
 @options.model
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free port.")
+@click.option(
+    "--metrics-port",
+    type=click.IntRange(0, 65535),
+    help="A second port that serves /metrics without a key, for a network that only Prometheus reaches.",
+)
 @options.device
 @click.option("--workers", type=click.IntRange(1), default=1, help="Processes; each holds the model.")
 @click.option(
@@ -41,7 +46,8 @@ from grantpath_cli import options
 @click.option(
     "--api-keys-file",
     type=click.Path(path_type=Path),
-    help="A file of API keys, one a line. GRANTPATH_API_KEYS takes them with commas between.",
+    help="A file of API keys, one a line: KEY [name=NAME] [scope=infer|metrics]. Changes take effect by "
+    "themselves. GRANTPATH_API_KEYS takes keys with commas between.",
 )
 @click.option("--access-log/--no-access-log", default=True, help="Log a line for each request.")
 def serve(**chosen: Any) -> None:

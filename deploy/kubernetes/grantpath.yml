@@ -15,7 +15,8 @@ spec:
       automountServiceAccountToken: false
       # A Service named grantpath would otherwise set GRANTPATH_PORT to tcp://…
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 70
+      # The drain, ten minutes for the accepted requests, and a margin. An idle pod ends after the drain.
+      terminationGracePeriodSeconds: 620
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -35,8 +36,9 @@ spec:
             # Requests still come for a moment after SIGTERM, until every node has dropped the pod.
             - {name: GRANTPATH_DRAIN_SECONDS, value: "10"}
           resources:
-            requests: {cpu: "1", memory: 512Mi}
-            limits: {cpu: "1", memory: 2Gi}
+            requests: {cpu: "1", memory: 1Gi}
+            # Two uploads of 1Gi each, the bodies in waiting, /tmp, and the model twice during a reload.
+            limits: {cpu: "1", memory: 4Gi}
           startupProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2
@@ -49,6 +51,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 10
             timeoutSeconds: 5
+            terminationGracePeriodSeconds: 30 # a process that hangs has nothing to finish
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false

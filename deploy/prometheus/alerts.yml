@@ -50,7 +50,7 @@ groups:
         expr: increase(grantpath_reloads_total{outcome="refused"}[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A reload was refused. The old model serves on, but a restart would fail.
+          summary: The bundle or the keys' file is faulty, and a restart would fail.
 
       # Off by half the model's own rate, and by three points at least. Under 500 answers that could be chance.
       - alert: GrantpathIrRateDrift

@@ -6,9 +6,7 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: grantpath
-    authorization:
-      credentials_file: /run/secrets/grantpath_key # empty while the service has no keys
     static_configs:
-      - targets: ["grantpath:8000"]
+      - targets: ["grantpath:8001"] # the service's --metrics-port, which takes no key
         # For a GPU host that runs with --device auto, add:
         # labels: {expected_device: cuda}

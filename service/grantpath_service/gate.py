@@ -21,7 +21,7 @@ PROBES = ("/healthz", "/readyz")
 OPEN_PATHS = {*PROBES, "/"}
 OPEN_FOLDER = "/page/"
 
-_ANYONE = Key()
+_ANYONE, _SCRAPER = Key(), Key(scope="metrics")
 _POLLED = {*PROBES, "/metrics"}
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -79,6 +79,8 @@ class Gate:
 
     def _authenticate(self, scope: Scope, headers: dict[bytes, bytes]) -> Key:
         keys, path = self._service.keys, scope["path"]
+        if scope["server"] and scope["server"][1] == self._service.settings.metrics_port:
+            return _SCRAPER
         if not keys.required or path in OPEN_PATHS or path.startswith(OPEN_FOLDER):
             return _ANYONE
         if key := keys.find(headers, scope["method"]):
@@ -90,7 +92,7 @@ class Gate:
 def _authorize(key: Key, scope: Scope) -> None:
     """By what is allowed, so that a new route is closed to limited keys."""
     if key.scope and (scope["method"], scope["path"]) != SCOPES[key.scope]:
-        raise Refusal("forbidden", f"this key is limited to {' '.join(SCOPES[key.scope])}")
+        raise Refusal("forbidden", f"this caller is limited to {' '.join(SCOPES[key.scope])}")
 
 
 def _refuse(error: Exception) -> tuple[Response, dict[str, object]]:

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from grantpath import Predictor
-from grantpath.answers import Answer, ReviewReason
+from grantpath.answers import Answer, ReviewReason, Verdict
 from grantpath.problems import Failure
 from grantpath_service.problems import STATUSES
 
@@ -33,6 +33,8 @@ CONFIDENCE = Histogram(
 )
 REVIEWS = Counter("grantpath_reviews", "Answers marked needs_review.")
 REVIEW_REASONS = Counter("grantpath_review_reasons", "Reasons given for a review.", ["reason"])
+DECLARED = Counter("grantpath_declared_answers", "Answers to proposals with declared codes.")
+VERDICTS = Counter("grantpath_verdicts", "Verdicts on declared codes.", ["verdict"])
 DEV_IR_RATE = Gauge("grantpath_dev_ir_rate", "The model's IR rate on dev.", multiprocess_mode="livemax")
 MODEL = Gauge(
     "grantpath_model_workers",
@@ -47,6 +49,7 @@ for _counter, _values in [
     (ERRORS, tuple(STATUSES)),
     (PREDICTIONS, ("IR", "NIR", "unknown")),
     (REVIEW_REASONS, get_args(ReviewReason)),
+    (VERDICTS, get_args(Verdict)),
     (RELOADS, ("loaded", "refused")),
 ]:
     for _value in _values:
@@ -106,6 +109,10 @@ def count_results(results: Iterable[Answer | Failure], flag_level: int) -> None:
         tally[REVIEWS, ()] += result["needs_review"]
         for reason in result["review_reasons"]:
             tally[REVIEW_REASONS, (reason,)] += 1
+        if declared := result["declared"]:
+            tally[DECLARED, ()] += 1
+            for check in declared:
+                tally[VERDICTS, (check["verdict"],)] += 1
         tops = [path["levels"][flag_level - 1] for path in paths if len(path["levels"]) >= flag_level]
         for discipline in {(top["code"], top["name"]) for top in tops}:
             tally[DISCIPLINES, discipline] += 1

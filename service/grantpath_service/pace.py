@@ -38,9 +38,8 @@ class Pace:
         """Times one proposal, so that even the first burst meets a queue of the right length."""
         names = " ".join(predictor.taxonomy.names)
         sample = {"abstract": "".join(islice(cycle(names), _SAMPLE_CHARACTERS))}
-        started = perf_counter()
-        predictor.predict_many([sample], {})
-        self._seconds = perf_counter() - started
+        # The better of two, since a GPU is slow on a shape that it has not seen.
+        self._seconds = min(_time(predictor, sample), _time(predictor, sample))
         self._rows, self._characters = map(float, work_of(sample))
 
     @property
@@ -59,3 +58,9 @@ class Pace:
             self._seconds = _DECAY * self._seconds + seconds
             self._rows = _DECAY * self._rows + rows
             self._characters = _DECAY * self._characters + characters
+
+
+def _time(predictor: Predictor, proposal: dict[str, str]) -> float:
+    started = perf_counter()
+    predictor.predict_many([proposal], {})
+    return perf_counter() - started

@@ -65,9 +65,12 @@ async def infer_batch(request: Request) -> Response:
 async def taxonomy(request: Request) -> Response:
     """The tree of disciplines."""
     predictor = service_of(request).predictor
+    tree = predictor.taxonomy
     nodes = [
-        schema.Discipline(code=node.code, name=node.name, parent=node.parent or None, level=len(path))
-        for node, path in zip(predictor.taxonomy.nodes, predictor.taxonomy.paths, strict=True)
+        schema.Discipline(
+            code=node.code, name=node.name, parent=node.parent or None, level=len(path), examples=examples
+        )
+        for node, path, examples in zip(tree.nodes, tree.paths, predictor.examples, strict=True)
     ]
     return json_response(schema.Tree(model=predictor.model_id, flag_level=predictor.flag_level, nodes=nodes))
 

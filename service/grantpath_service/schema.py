@@ -23,10 +23,14 @@ class Discipline(TypedDict):
     name: str
     parent: str | None
     level: int
+    examples: int
 
 
 class Tree(TypedDict):
-    """The model's taxonomy, parents before children. The top-level disciplines are those at flag_level."""
+    """The model's taxonomy, parents before children. The top-level disciplines are those at flag_level.
+
+    A node's examples are the training examples at it or under it.
+    """
 
     model: str
     flag_level: int

@@ -48,7 +48,11 @@ class Service:
 
     def loaded(self) -> dict[str, str]:
         """What the log says of the model in use."""
-        return {"model": self.predictor.model_id, "device": self.predictor.device}
+        predictor = self.predictor
+        loaded = {"model": predictor.model_id, "device": predictor.device}
+        if predictor.fallback_reason:
+            loaded["fallback_reason"] = predictor.fallback_reason
+        return loaded
 
     async def reload_model(self) -> None:
         """Swap in the bundle that is on disk now. If this raises, the old model stays."""

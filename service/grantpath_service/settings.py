@@ -20,6 +20,7 @@ class Settings:
     flag_recall: float | None
     host: str
     port: int
+    metrics_port: int | None
     workers: int
     threads: int | None
     max_queue: int

@@ -52,16 +52,16 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def work(settings: Settings, listen: Callable[[], socket], on_ready: OnReady) -> None:
+def work(settings: Settings, listen: Callable[[], list[socket]], on_ready: OnReady) -> None:
     """Serve until SIGTERM or SIGINT. Raises GrantpathError if the model or the keys cannot be used."""
     capture_library_logs()
     # Answers are many small containers without cycles: spare the collector them and the imported modules.
     gc.freeze()
     gc.set_threshold(20_000)
     server = _Server(Service(settings), on_ready)
-    listener = listen()
+    listeners = listen()
     # uvloop accepts one connection a socket in each turn of the loop. Under a flood the turns are long, and
     # new connections, the probes' among them, would wait for seconds. Each copy accepts one more.
     # Windows has no uvloop, and cannot accept on copies of a socket.
-    copies = [] if sys.platform == "win32" else [listener.dup() for _ in range(ACCEPTS_A_TURN - 1)]
-    server.run([listener, *copies])
+    copies = [] if sys.platform == "win32" else [listeners[0].dup() for _ in range(ACCEPTS_A_TURN - 1)]
+    server.run([*listeners, *copies])

@@ -81,7 +81,7 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, instance: faulty, outcome: refused}
-            exp_annotations: {summary: "A reload was refused. The old model serves on, but a restart would fail."}
+            exp_annotations: {summary: "The bundle or the keys' file is faulty, and a restart would fail."}
 
   - interval: 1m
     input_series:

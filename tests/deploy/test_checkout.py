@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 
 from grantpath.bundle import MANIFEST, STARTERS, Bundle
 from servers import ROOT, program
@@ -13,7 +14,10 @@ def test_bundles_and_scripts_survive_autocrlf(tmp_path):
     for folder in [*bundles, ROOT / ".ci"]:
         shutil.copytree(folder, source / folder.relative_to(ROOT))
     shutil.copy(ROOT / ".gitattributes", source)
-    Bundle("later", {"lf.txt": b"a\nb\n", "crlf.txt": b"a\r\nb\r\n"}).write(source / "any/other/place")
+    csl = Bundle.read("csl")
+    replace(csl, name="later", files=csl.files | {"crlf.txt": b"a\r\nb\r\n"}).write(
+        source / "any/other/place"
+    )
 
     git = [program("git"), "-C", source, "-c", "core.autocrlf=true", "-c", "core.compression=0"]
     for command in (["init"], ["add", "--force", "."], ["checkout-index", "--all", f"--prefix={clone}/"]):

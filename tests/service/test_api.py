@@ -1,6 +1,7 @@
 """The routes, as a caller sees them."""
 
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -45,7 +46,10 @@ def test_within_keeps_the_answer_in_a_subtree(server):
 def test_the_taxonomy_and_the_card_are_those_of_the_bundle(server, starter):
     nodes = server.client.get("/taxonomy").json()["nodes"]
     assert [node["code"] for node in nodes] == starter.taxonomy.codes
-    assert {"code": "09", "name": "农学", "parent": None, "level": 1} in nodes
+    assert [node["examples"] for node in nodes] == starter.examples
+    examples = sum(node["examples"] for node in nodes if node["parent"] == "09")
+    assert {"code": "09", "name": "农学", "parent": None, "level": 1, "examples": examples} in nodes
+    assert examples > 0
     card = server.client.get("/model").json()
     assert (card["model"], card["device"]) == (starter.model_id, starter.device)
     assert card.keys() >= starter.card.keys()
@@ -54,14 +58,20 @@ def test_the_taxonomy_and_the_card_are_those_of_the_bundle(server, starter):
 
 
 def test_the_metrics_tally_the_answers():
-    proposals = [*example_proposals(), {"title": "ᚠᚢᚦ ᚨᚱᚲ"}]
+    proposals = [
+        *example_proposals(),
+        *(PROPOSAL | {"declared_codes": codes} for codes in (["0301", "0899"], ["0901"])),
+        PROPOSAL | {"within": ["0702"]},
+        {"title": "ᚠᚢᚦ ᚨᚱᚲ", "declared_codes": ["0301"]},
+        {"title": "的"},
+    ]
     tallies = [
         ("predictions_total", {"kind": "IR"}, lambda a: a["interdisciplinary"]),
         ("predictions_total", {"kind": "NIR"}, lambda a: a["paths"] and not a["interdisciplinary"]),
         ("predictions_total", {"kind": "unknown"}, lambda a: not a["paths"]),
         ("disciplines_total", {"code": "08"}, lambda a: any(p["code"][:2] == "08" for p in a["paths"])),
         ("reviews_total", {}, lambda a: a["needs_review"]),
-        ("review_reasons_total", {"reason": "unfamiliar_text"}, lambda a: not a["paths"]),
+        ("declared_answers_total", {}, lambda a: a["declared"]),
         ("confidence_bucket", {"le": "0.5"}, lambda a: a["paths"] and a["paths"][0]["probability"] <= 0.5),
     ]
     with running_server("--flag-rate", 0.5) as server:
@@ -70,6 +80,13 @@ def test_the_metrics_tally_the_answers():
         for name, labels, counts in tallies:
             expected = sum(bool(counts(answer)) for answer in answers)
             assert server.metric(f"grantpath_{name}", **labels) == expected > 0, (name, labels)
+        verdicts = Counter(check["verdict"] for answer in answers for check in answer["declared"])
+        reasons = Counter(reason for answer in answers for reason in answer["review_reasons"])
+        for verdict in ("agrees", "disagrees", "unknown_code", "cannot_judge"):
+            assert server.metric("grantpath_verdicts_total", verdict=verdict) == verdicts[verdict] > 0
+        assert reasons.keys() >= {"unfamiliar_text", "too_little_text", "outside_scope", "unknown_code"}
+        for reason, expected in reasons.items():
+            assert server.metric("grantpath_review_reasons_total", reason=reason) == expected
 
 
 @pytest.mark.parametrize(("sent", "kept"), [("trace-7.a", True), ('a "b"', False), ("x" * 65, False)])

@@ -1,16 +1,13 @@
-"""The application inside this process: what a developer may add to it, and what Windows changes."""
+"""The application inside this process: what a developer may add to it, and what a registry cannot change."""
 
 import mimetypes
-import sys
-from dataclasses import replace
 
 import pytest
 from fastapi import Depends, Request
 from fastapi.testclient import TestClient
 
-from grantpath import InputError
 from grantpath_cli.serve import serve
-from grantpath_service import routes, server
+from grantpath_service import routes
 from grantpath_service.app import create_app
 from grantpath_service.key_format import Key
 from grantpath_service.problems import Refusal
@@ -51,9 +48,3 @@ def test_the_docs_files_keep_their_types_whatever_the_registry_says(service, mon
     files = ("swagger-ui-bundle.js", "swagger-ui.css")
     types = [client.get(f"/docs/files/{name}").headers["content-type"].partition(";")[0] for name in files]
     assert types == ["text/javascript", "text/css"]
-
-
-def test_several_workers_are_refused_on_windows(service, monkeypatch):
-    monkeypatch.setattr(sys, "platform", "win32")
-    with pytest.raises(InputError, match="use --workers 1"):
-        server.serve(replace(service.settings, workers=2))

@@ -68,8 +68,8 @@ def test_its_threads_follow_the_cores_that_it_may_use(traced):
     assert traced["threads"] <= 3  # the event loop's, the model's and the one that loads
 
 
-def test_auto_says_in_one_calm_line_what_it_chose(traced):
-    assert re.search('"level":"info","event":"ready".*"device":"cpu"', traced["log"])
+def test_auto_says_in_one_calm_line_what_it_chose_and_why(traced):
+    assert re.search('"level":"info","event":"ready".*"device":"cpu","fallback_reason":"CUDA', traced["log"])
 
 
 def test_only_one_build_of_onnx_runtime_is_installed():

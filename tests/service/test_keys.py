@@ -1,8 +1,11 @@
 """What each API key opens."""
 
+import re
+
+import httpx
 import pytest
 
-from servers import running_server
+from servers import PATIENCE, ROOT, running_server
 
 FILED, FIRST, SECOND = "a-key-from-the-file", "the-first-key-given", "the-second-key-given"
 PORTAL, SCRAPER = "the-key-of-a-platform", "the-key-of-prometheus"
@@ -14,7 +17,7 @@ def guarded(tmp_path_factory):
     file = tmp_path_factory.mktemp("keys") / "keys"
     file.write_text(f"{FILED}\n{PORTAL} name=申报系统 scope=infer\n{SCRAPER} scope=metrics\n", "utf-8")
     variables = {"GRANTPATH_API_KEYS": f"{FIRST}, {SECOND} name=staff", "GRANTPATH_API_KEYS_FILE": str(file)}
-    with running_server(env=variables) as server:
+    with running_server("--metrics-port", 0, env=variables) as server:
         yield server
 
 
@@ -22,11 +25,11 @@ def status(server, key):
     return server.client.get("/model", headers={"authorization": f"Bearer {key}"}).status_code
 
 
-def call_every_route(server, headers):
+def call_every_route(server, headers, origin=""):
     described = server.client.get("/openapi.json", headers={"x-api-key": FIRST}).json()["paths"]
     routes = [(method, path) for path, methods in described.items() for method in methods]
     routes += [("get", "/openapi.json"), ("get", "/docs")]
-    return {path: server.client.request(method, path, headers=headers) for method, path in routes}
+    return {path: server.client.request(method, origin + path, headers=headers) for method, path in routes}
 
 
 def test_every_route_but_the_probes_needs_a_key(guarded):
@@ -60,6 +63,13 @@ def test_a_limited_key_opens_its_one_route_and_no_other(guarded):
     assert opened(SCRAPER) == {"/metrics"}
 
 
+def test_the_metrics_port_needs_no_key_and_opens_nothing_else(guarded):
+    metrics_url = guarded.events("ready")[0]["metrics_url"]
+    assert "grantpath_predictions_total" in guarded.client.get(metrics_url).text
+    replies = call_every_route(guarded, {}, metrics_url.removesuffix("/metrics"))
+    assert {path for path, reply in replies.items() if reply.status_code != 403} == {"/metrics"}
+
+
 @pytest.mark.parametrize("similar", [3, True, "3", -1, [3]])
 def test_a_limited_key_cannot_ask_for_similar_proposals(guarded, similar):
     def ask(key, **fields):
@@ -69,6 +79,18 @@ def test_a_limited_key_cannot_ask_for_similar_proposals(guarded, similar):
     assert (refused.status_code, refused.json()["field"]) == (403, "similar")
     assert ask(FIRST, similar=similar).status_code != 403
     assert ask(PORTAL).json()["paths"]
+
+
+def test_the_manuals_code_for_a_platform_works_with_a_limited_key(guarded):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/platforms.md").read_text("utf-8"), re.DOTALL)
+    exec(code, manual := {})
+    headers = {"authorization": f"Bearer {PORTAL}"}
+    with httpx.Client(base_url=guarded.url, headers=headers, timeout=PATIENCE, trust_env=False) as service:
+        suggested = manual["suggest_codes"](
+            service, "刑事诉讼中非法证据排除规则研究", "分析被告人的举证责任与司法解释。"
+        )
+        assert suggested[0] == {"code": "0301", "name": "法学 › 法学"}
+        assert manual["suggest_codes"](service, "的", "") == manual["suggest_codes"](service, "", "") == []
 
 
 def test_the_log_has_a_keys_name_and_never_the_key(guarded):

@@ -4,9 +4,12 @@ import json
 import signal
 import socket
 import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from threading import Event
 
 import psutil
@@ -16,6 +19,7 @@ from grantpath.bundle import FORMAT, MANIFEST, Bundle
 from servers import GRANTPATH, PATIENCE, damage, environment, eventually, running_server
 
 BODY = json.dumps({"title": "水稻产量 rice yield"}).encode()
+AS_ON_WINDOWS = [sys.executable, Path(__file__).with_name("as_on_windows.py")]
 
 
 @contextmanager
@@ -50,7 +54,7 @@ def test_no_request_is_lost_to_a_reload_or_a_stop(bundle, workers):
             damage(bundle)
             server.process.send_signal(signal.SIGHUP)
             assert {line["model"] for line in server.wait_for("reload_refused", workers)} == {old}
-            Bundle("next", Bundle.read("csl").files).write(bundle)
+            replace(Bundle.read("csl"), name="next").write(bundle)
             server.process.send_signal(signal.SIGHUP)
             [new] = {line["model"] for line in server.wait_for("reloaded", workers)}
             eventually(lambda: new in models, "an answer from the new model")
@@ -106,8 +110,8 @@ def test_a_dead_worker_is_replaced_and_workers_end_with_their_supervisor():
         eventually(lambda: len(server.events("stopping")) == 2, "the workers to stop")
 
 
-def refusal(*args, env=None):
-    command = [GRANTPATH, "serve", *map(str, args)]
+def refusal(*args, env=None, prefix=()):
+    command = [*prefix, GRANTPATH, "serve", *map(str, args)]
     run = subprocess.run(command, env=environment(env), capture_output=True, text=True, timeout=PATIENCE)
     assert run.returncode == 2, run.stderr
     [line] = (run.stdout + run.stderr).splitlines()
@@ -133,3 +137,9 @@ def test_so_do_a_weak_key_and_a_taken_port():
     assert "16" in refusal(env={"GRANTPATH_API_KEYS": "short"})
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "cannot listen" in refusal("--port", taken.getsockname()[1])
+
+
+def test_without_what_windows_lacks_one_worker_serves_and_several_are_refused():
+    with running_server(prefix=AS_ON_WINDOWS) as server:
+        assert server.client.post("/infer", content=BODY).status_code == 200
+    assert "use --workers 1" in refusal("--workers", 2, prefix=AS_ON_WINDOWS)
