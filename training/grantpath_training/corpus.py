@@ -1,13 +1,14 @@
 """Labelled proposals as training sees them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from grantpath.features.tokens import Texts
 from grantpath.proposals import KEYWORD_JOINER, Proposal
@@ -74,6 +75,13 @@ class Corpus:
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
         return np.array([sum(map(len, texts)) for texts in self.texts])
+
+
+def indicators(nodes_by_row: Sequence[Collection[int]], nodes: int) -> sparse.csr_array:
+    """[rows, nodes], with a one for each of a row's nodes."""
+    columns = np.array([node for own in nodes_by_row for node in own], np.int64)
+    starts = np.cumsum([0, *map(len, nodes_by_row)])
+    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(nodes_by_row), nodes))
 
 
 def drop_fields(texts: Texts, rng: np.random.Generator) -> Texts:

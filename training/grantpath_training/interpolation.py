@@ -1,42 +1,49 @@
 """Selective interpolation: who is mixed with whom (Equations 4 and 5), and how much (Equation 6)."""
 
-from collections import Counter
-from itertools import permutations
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import softmax
 
 from grantpath.network.mixup import MixUp
-from grantpath_training.corpus import Corpus
+from grantpath_training.corpus import Corpus, indicators
 from grantpath_training.recipe import InterpolationSettings
 
 EPSILON = 1e-12
 
 
 class PartnerScores:
-    """Equation 4, between the first paths of two proposals."""
+    """Equation 4. A proposal with several paths has their mean frequency and mean co-occurrence."""
 
     def __init__(self, corpus: Corpus) -> None:
-        taxonomy = corpus.slots.taxonomy
-        self._paths = np.array([path + (-1,) * (taxonomy.depth - len(path)) for path in taxonomy.paths])
-        self._counts = np.bincount([end for ends in corpus.ends for end in ends], minlength=len(taxonomy))
-        self._rows = len(corpus)
-        self._together = sparse.dok_array((len(taxonomy), len(taxonomy)))
-        self._together.update(Counter(pair for ends in corpus.ends for pair in permutations(ends, 2)))
-        self._together = self._together.tocsr()
+        self._taxonomy = corpus.slots.taxonomy
+        ends = indicators(corpus.ends, len(self._taxonomy))
+        self._counts, self._rows = ends.sum(0), len(corpus)
+        self._together = (ends.T @ ends).tocsr()
 
-    def __call__(self, ends: NDArray[np.int64]) -> NDArray[np.float64]:
-        """s[i, j] for a batch."""
-        # A node has one depth, so the edit distance of two paths is the levels at which they differ.
-        distance = (self._paths[ends][:, None] != self._paths[ends][None]).sum(2)
-        frequency = self._counts[ends] / self._rows
+    def __call__(self, batch: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        """s[i, j] for the ends of a batch's proposals."""
+        ends = indicators(batch, len(self._taxonomy))
+        used = np.unique(ends.indices)
+        shares = (ends[:, used] / ends.sum(1)[:, None]).toarray()
+        frequency = shares @ self._counts[used] / self._rows
         # Add-one smoothing: most pairs never occur together, and would all score 1/ε.
-        together = (self._together[ends][:, ends].toarray() + 1) / (self._counts[ends][:, None] + 1)
-        scores: NDArray[np.float64] = distance / (frequency[None] * together + EPSILON)
+        given = (self._together[used][:, used].toarray() + 1) / (self._counts[used, None] + 1)
+        scores: NDArray[np.float64] = self._distances(batch) / (
+            frequency * (shares @ given @ shares.T) + EPSILON
+        )
         return scores
+
+    def _distances(self, batch: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        """The edit distance: on each level, the labels that must be changed, added or removed."""
+        labels = indicators([self._taxonomy.label_set(ends) for ends in batch], len(self._taxonomy)).toarray()
+        distances = np.zeros((len(batch), len(batch)))
+        for level in self._taxonomy.level_slices:
+            sizes = labels[:, level].sum(1)
+            distances += np.maximum.outer(sizes, sizes) - labels[:, level] @ labels[:, level].T
+        return distances
 
 
 def partner_probabilities(scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -58,8 +65,7 @@ class Interpolator:
         settings, rows = self._settings, len(batch)
         if settings.interpolation == "none" or rows < 2 or not self._is_needed:
             return None
-        first_ends = np.array([ends[0] for ends in batch.ends])
-        chances = partner_probabilities(self._scores(first_ends) if self._scores else np.zeros((rows, rows)))
+        chances = partner_probabilities(self._scores(batch.ends) if self._scores else np.zeros((rows, rows)))
         partner = rng.multinomial(1, chances).argmax(1)
         mixed = rng.random(rows) < settings.mixed_share
         share = np.where(mixed, rng.beta(settings.alpha, settings.alpha, rows), 1)

@@ -40,6 +40,7 @@ def build_network(
         dropout=settings.dropout,
         flat_head=settings.flat_head,
         has_real_flags=corpus.has_real_flags,
+        exclusive=settings.loss == "softmax",
     )
 
 

@@ -42,7 +42,7 @@ def start_accelerator(device: str) -> Accelerator:
     if device == "cuda" and not torch.cuda.is_available():
         raise DeviceError("CUDA does not work here: PyTorch finds no GPU, or was built without CUDA")
     on_cuda = device != "cpu" and torch.cuda.is_available()
-    precision = "no"
+    precision = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"
     if on_cuda:  # an older GPU emulates bf16, slower than it runs fp16
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return Accelerator(

@@ -21,9 +21,15 @@ class WordEncoder(Encoder):
     name = "words"
 
     def __init__(
-        self, lexicon: Lexicon, vocabulary: list[str], lengths: list[int], dictionary: list[str]
+        self,
+        lexicon: Lexicon,
+        vocabulary: list[str],
+        lengths: list[int],
+        dictionary: list[str],
+        skipped: Sequence[str] = (),
     ) -> None:
-        self._lexicon, self._vocabulary, self._lengths = lexicon, vocabulary, lengths
+        self._skipped = frozenset(skipped)
+        self._lexicon, self._vocabulary, self.lengths = lexicon, vocabulary, lengths
         self._segmenter = Segmenter(dictionary)
         self._ids = {word: number for number, word in enumerate(vocabulary, UNKNOWN_WORD + 1)}
         self._starts = [0, *accumulate(lengths)]
@@ -35,8 +41,9 @@ class WordEncoder(Encoder):
     def files(self) -> dict[str, bytes]:
         saved = {
             "vocabulary": self._vocabulary,
-            "lengths": self._lengths,
+            "lengths": self.lengths,
             "dictionary": self._segmenter.terms,
+            "skipped": sorted(self._skipped),
         }
         return self._lexicon.files() | {"words.json": orjson.dumps(saved)}
 
@@ -47,8 +54,9 @@ class WordEncoder(Encoder):
     def tokenize(self, proposals: Sequence[Texts]) -> Tokens:
         tokens = Tokens.blank(len(proposals), self._starts[-1])
         for row, texts in enumerate(proposals):
-            for text, start, length in zip(texts, self._starts, self._lengths, strict=False):
-                words = self._segmenter.words(text[: _CHARACTERS_IN_A_WORD * length])[:length]
+            for text, start, length in zip(texts, self._starts, self.lengths, strict=False):
+                words = self._segmenter.words(text[: _CHARACTERS_IN_A_WORD * length])
+                words = [word for word in words if word not in self._skipped][:length]
                 filled = slice(start, start + len(words))
                 tokens.ids[row, filled] = [self._ids.get(word, UNKNOWN_WORD) for word in words]
                 tokens.weights[row, filled] = 1

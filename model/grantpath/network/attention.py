@@ -2,7 +2,13 @@
 
 from torch import Tensor, nn
 
-MASKED = -1e4  # finite, so that a field without words gives zeros and not NaN
+
+def log_mask(present: Tensor) -> Tensor:
+    """Added to attention scores, it counts each key by its weight: a mixture's word may be there in part.
+
+    It is finite, so that a field without words gives no NaN.
+    """
+    return present.float().clamp(min=1e-30).log()
 
 
 class Attention(nn.Module):
@@ -17,11 +23,11 @@ class Attention(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, queries: Tensor, memory: Tensor, present: Tensor | None = None) -> Tensor:
-        """queries: [B, Q, H]; memory: [B, M, H]; present: [B, M], above zero where memory is real."""
+        """queries: [B, Q, H]; memory: [B, M, H]; present: [B, M], from 0 to 1."""
         keys, values = self._split(self.key(memory)), self._split(self.value(memory))
         scores = self._split(self.query(queries)) @ keys.transpose(-1, -2) * self.head_width**-0.5
         if present is not None:
-            mask = ((1 - present.sign()) * MASKED)[:, None]
+            mask = log_mask(present)[:, None]
             scores = scores + (mask[:, None] if self.heads > 1 else mask)  # [B, heads, Q, M]
         attended = scores.softmax(-1) @ values
         if self.heads > 1:

@@ -96,8 +96,7 @@ class Calibration(nn.Module):
 
     def forward(self, logits: Tensor, flag_logit: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """The probability of each slot [B, S], and of the flag [B]."""
-        has_field = present.sign()
-        logits = logits * (has_field @ self.field_log_scale).exp() + has_field @ self.field_bias
+        logits = logits * (present @ self.field_log_scale).exp() + present @ self.field_bias
         levels = self._levels()
         given_parent = self._given_parent(
             levels, self._split(pick(logits, self.by_level)), flag_logit.sigmoid()

@@ -27,8 +27,11 @@ def _head(width: int, labels: int, *, residual: bool) -> nn.Sequential:
 class LevelDecoder(nn.Module):
     """Step k scores the nodes of level k, and the stop labels of the nodes of level k - 1."""
 
-    def __init__(self, slots: Slots, width: int, heads: int, dropout: float, *, residual: bool) -> None:
+    def __init__(
+        self, slots: Slots, width: int, heads: int, dropout: float, *, residual: bool, exclusive: bool
+    ) -> None:
         super().__init__()
+        self.exclusive = exclusive
         self.level_slices = slots.taxonomy.level_slices
         steps = range(1, len(self.level_slices) + 1)
         self.labels = nn.Parameter(torch.randn(slots.nodes, width) * 0.3)
@@ -54,11 +57,15 @@ class LevelDecoder(nn.Module):
             if step > 0:
                 stops.append(logits[:, size:])
             if step + 1 < len(self.heads):
-                chosen = known[step] if known else readout(nodes[-1].softmax(1), self.labels[level])
+                chosen = known[step] if known else readout(self._chances(nodes[-1]), self.labels[level])
                 history = torch.cat([history, (chosen + self.positions[step + 1])[:, None]], 1)
         if stops and direct is not None:
             stops = [torch.cat(stops, 1) + direct[:, self.level_slices[-1].stop :]]
         return torch.cat(nodes + stops, 1)
+
+    def _chances(self, logits: Tensor) -> Tensor:
+        """As the loss reads the logits. A softmax of sigmoid logits would make 98% and 2% of two sure labels."""
+        return logits.softmax(1) if self.exclusive else logits.sigmoid()
 
     def history_of(self, targets: Tensor) -> list[Tensor]:
         return [readout(targets[:, level], self.labels[level]) for level in self.level_slices]

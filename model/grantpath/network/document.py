@@ -23,5 +23,5 @@ class DocumentTransformer(nn.Module):
 
 def mean_of_fields(document: Tensor, present: Tensor) -> Tensor:
     """[B, H], over the fields that have text."""
-    mask = present.sign()[..., None]
-    return (document * mask).sum(1) / mask.sum(1).clamp(min=1)
+    weights = present[..., None]
+    return (document * weights).sum(1) / weights.sum(1).clamp(min=1)

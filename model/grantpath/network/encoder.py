@@ -1,6 +1,7 @@
 """What the network asks of an encoder's module."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -12,7 +13,7 @@ from grantpath.proposals import FIELDS
 
 class Encoded(NamedTuple):
     fields: list[Tensor]  # [B, F, H] for each layer of the document-level Transformer
-    present: Tensor  # [B, F], above zero where a field has text
+    present: Tensor  # [B, F]: one where a field has text, and a fraction in a mixture
     direct: Tensor | None = None  # [B, S]: slot logits, to which the upper layers add a residual
     # [B, nodes + flag_feature_count]: node scores that no other node has crowded out, then further features
     flag_features: Tensor | None = None
@@ -24,6 +25,7 @@ class EncoderModule(nn.Module):
     word_layers = 0  # the layers after which manifold MixUp can mix
     flag_feature_count = 0
     gives_direct = False
+    takes_half_precision = False  # in training
     exposed_names: tuple[str, ...] = ()
 
     def forward(self, tokens: Tensor, fields: Tensor, weights: Tensor, mixup: MixUp | None = None) -> Encoded:
@@ -47,7 +49,7 @@ def combine(parts: Sequence[Encoded]) -> Encoded:
             _total([part.fields[layer] for part in parts if layer < len(part.fields)])
             for layer in range(depth)
         ],
-        present=_total([part.present for part in parts]),
+        present=reduce(torch.maximum, [part.present for part in parts]),
         direct=_total(direct)
         if (direct := [part.direct for part in parts if part.direct is not None])
         else None,
@@ -63,4 +65,4 @@ def by_field(fields: Tensor, weights: Tensor) -> Tensor:
 
 
 def _total(tensors: list[Tensor]) -> Tensor:
-    return sum(tensors[1:], tensors[0])
+    return sum(tensors[1:], tensors[0].float())

@@ -26,7 +26,10 @@ class MixUp:
         if self.place == "document" or layer != self.layer:
             return states, present
         if self.place != "cutmix":
-            return self.blend(states * present.sign()[..., None]), self.blend(present)
+            # Where only one of the two has a word, the word stays whole and the mask carries its share:
+            # a layer norm would undo any scaling of the vector itself.
+            mixed = self.blend(present)
+            return self.blend(states * present[..., None]) / mixed[..., None].clamp(min=1e-12), mixed
         # A row keeps the first λ of its words, and the partner's words follow.
         own = torch.arange(present.shape[1], device=present.device) < (self.share * present.sum(1))[:, None]
         own |= (self.share == 1)[:, None]

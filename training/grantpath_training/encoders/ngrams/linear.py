@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from grantpath.features.lexicon import Lexicon
 from grantpath.features.tokens import Texts
-from grantpath_training.corpus import Corpus, label_texts
+from grantpath_training.corpus import Corpus, indicators, label_texts
 from grantpath_training.encoders.ngrams.settings import FastSettings
 from grantpath_training.encoders.ngrams.svm import Solver
 from grantpath_training.lexicons import chunks
@@ -46,11 +46,8 @@ class LinearProblem:
         self._settings = settings
         self._unseen = np.flatnonzero(corpus.slot_counts[: len(taxonomy)] == 0)
         self._names = feature_matrix(lexicon, named.texts)
-        label_sets = [list(taxonomy.label_set(ends)) for ends in self.corpus.ends]
-        nodes, starts = np.concatenate(label_sets), np.cumsum([0, *map(len, label_sets)])
-        self._labels = sparse.csr_array(
-            (np.ones(len(nodes), np.int8), nodes, starts), (len(order), len(taxonomy))
-        )
+        label_sets = [taxonomy.label_set(ends) for ends in self.corpus.ends]
+        self._labels = indicators(label_sets, len(taxonomy)).astype(np.int8)
 
     def solve(self, cores: int, *, quiet: bool) -> NDArray[np.float16]:
         """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""

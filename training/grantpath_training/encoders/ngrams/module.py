@@ -84,7 +84,7 @@ class NgramModule(EncoderModule):
         return [self.basis]
 
     def forward(self, tokens: Tensor, fields: Tensor, weights: Tensor, mixup: MixUp | None = None) -> Encoded:
-        present = by_field(fields, weights).sum(2)
+        present = by_field(fields, weights).sum(2).sign()
         exposed: tuple[Tensor, ...] = ()
         if self.training:  # a few rows at a time stay in the cache
             chunks = zip(*(torch.split(tensor, 8) for tensor in (tokens, fields, weights)), strict=True)

@@ -13,6 +13,8 @@ from grantpath.network.mixup import MixUp
 class WordModule(EncoderModule):
     """Reads each field on its own. Field f takes the next lengths[f] positions of the input."""
 
+    takes_half_precision = True
+
     def __init__(
         self, vectors: Tensor, lengths: Sequence[int], width: int, layers: int, heads: int, dropout: float
     ) -> None:
@@ -53,6 +55,6 @@ class WordModule(EncoderModule):
             if mixup:
                 states, mask = mixup.words(states, mask, number + 1)
             projection = self.shared[number] + self.by_position[number, :length] / length  # [n, H, H]
-            flat = (states * mask.sign()[..., None]).flatten(1)  # [B, n·H]
+            flat = (states * mask[..., None]).flatten(1)  # [B, n·H]
             vectors.append(flat @ projection.flatten(0, 1) / length**0.5)
         return vectors, mask.amax(1)

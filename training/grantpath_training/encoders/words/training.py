@@ -3,6 +3,8 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,8 @@ from numpy.typing import NDArray
 
 from grantpath.encoders.words import WordEncoder
 from grantpath.errors import InputError
-from grantpath.features.tokens import Texts
+from grantpath.features.tokens import Texts, Tokens
+from grantpath.filler import FILLER
 from grantpath.proposals import FIELDS
 from grantpath.segmenting import Segmenter, normal_form
 from grantpath_training.corpus import Corpus, label_texts
@@ -26,20 +29,32 @@ MAX_WORDS = 60_000
 WORD2VEC_WORDS = 10_000_000  # small corpora get more passes, up to about this many words in all
 
 
+@dataclass
 class TrainableWords(TrainableEncoder):
+    served: WordEncoder
+    texts: Sequence[Texts]  # of the training rows
     has_fixed_length = True
 
+    @cached_property
+    def _tokens(self) -> Tokens:
+        """Segmenting them anew in each epoch would take as long as the network."""
+        return self.served.tokenize(self.texts)
+
     def training_inputs(self, texts: Sequence[Texts], rows: NDArray[np.int64]) -> Arrays:
-        assert isinstance(self.served, WordEncoder)
-        return self.served.tokenize(texts)
+        ids, fields, weights = (part[rows] for part in self._tokens)
+        is_kept = np.array([list(map(bool, own)) for own in texts]).repeat(self.served.lengths, axis=1)
+        return ids * is_kept, fields, weights * is_kept
 
 
-def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableEncoder:
+def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableWords:
     settings = run.settings
     dictionary = _read_dictionary(settings.dictionary) if settings.dictionary else []
     segmenter = Segmenter(dictionary)
     texts = corpus.texts + label_texts(corpus.slots.taxonomy)
-    fields = [[segmenter.words(own[field]) for own in texts] for field in range(len(FIELDS))]
+    fields = [
+        [[word for word in segmenter.words(own[field]) if word not in FILLER] for own in texts]
+        for field in range(len(FIELDS))
+    ]
     # The paper pads every field to 100 words; positions that nearly no proposal reaches only cost time.
     sizes = [[len(words) for words in field[: len(corpus)] if words] or [0] for field in fields]
     lengths = [min(settings.words_per_field, int(np.ceil(np.quantile(own, 0.99)))) for own in sizes]
@@ -56,9 +71,8 @@ def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableEncoder:
         if word in known:
             vectors[number] = torch.from_numpy((known[word] - centre) / spread)
     module = WordModule(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
-    return TrainableWords(
-        WordEncoder(learn_lexicon(corpus, settings.seed), vocabulary, lengths, dictionary), module
-    )
+    served = WordEncoder(learn_lexicon(corpus, settings.seed), vocabulary, lengths, dictionary, list(FILLER))
+    return TrainableWords(served, module, corpus.texts)
 
 
 def _read_dictionary(path: Path) -> list[str]:
