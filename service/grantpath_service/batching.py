@@ -23,7 +23,7 @@ __all__ = ["Batcher", "Result"]
 MOST_PROPOSALS = 1024  # in one batch
 BATCH_SECONDS = 0.05  # batches are sized to take this long, which is what a newcomer waits at most
 INLINE_SECONDS = 0.01  # handing a shorter batch to the thread would cost more than it frees the loop
-_FLOODED_ROWS = 16
+_FLOODED_ROWS = 16  # to which a slow model's batch may grow in a flood
 _TURNS_TO_SUBMIT = 2  # of the loop, from a readable socket to its proposal in the queue
 
 
@@ -81,7 +81,7 @@ class Batcher:
 
     async def _gather_singles(self) -> None:
         """Under load, lets the loop read what has already come: a run costs as much as several proposals."""
-        while (backlog := self._singles.backlog_seconds()) < INLINE_SECONDS / 2:
+        while (backlog := self._singles.backlog_seconds()) < INLINE_SECONDS:
             for _ in range(_TURNS_TO_SUBMIT):
                 await asyncio.sleep(0)
             if self._singles.backlog_seconds() <= backlog:
@@ -91,9 +91,10 @@ class Batcher:
         """Gives the seconds that it took. The loop gets a turn for each batch, so probes are answered."""
         predictor, pace = batch.jobs[0].predictor, batch.jobs[0].pace
         inline = predictor.device == "cpu" and batch.expected_seconds <= INLINE_SECONDS
-        run = (
-            run_here(predictor, batch.items) if inline else await run_in(self._thread, predictor, batch.items)
-        )
+        if inline:
+            run = run_here(predictor, batch.items)
+        else:
+            run = await run_in(self._thread, predictor, batch.items)
         scored = [isinstance(result, dict) and "paths" in result for result in run.results]
         pace.record(list(compress(batch.works, scored)), run.seconds)
         _deliver(batch.jobs, run.results)

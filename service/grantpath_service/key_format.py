@@ -26,16 +26,16 @@ def digest(secret: bytes) -> bytes:
     return sha256(secret).digest()
 
 
-def parse_keys(lines: list[str]) -> tuple[list[tuple[bytes, Key]], dict[int, str]]:
-    """The digests and keys of the sound lines, and the fault of each other line by its number."""
+def parse_keys(lines: list[str]) -> tuple[list[tuple[bytes, Key]], list[str]]:
+    """The digests and keys of the sound lines, and the fault of each other line after its number."""
     keys: list[tuple[bytes, Key]] = []
-    faults: dict[int, str] = {}
+    faults: list[str] = []
     for number, line in enumerate(lines, 1):
         if words := _COMMENT.sub("", line).replace(",", " ").split():
             try:
                 secrets, key = _parse_line(words)
             except ValueError as fault:
-                faults[number] = str(fault)
+                faults.append(f"{number}: {fault}")
             else:
                 keys += [(digest(secret.encode()), key) for secret in secrets]
     return keys, faults

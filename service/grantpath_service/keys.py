@@ -1,6 +1,5 @@
 """The API keys that are valid now: those of the variable, and those that the file still holds."""
 
-import os
 from base64 import b64decode
 from pathlib import Path
 from typing import NamedTuple
@@ -21,8 +20,8 @@ class Keys:
         # Settled once, so that nothing that happens to the file can open the service.
         self.required = bool(variable.strip() or file)
         self._given, faults = parse_keys(variable.split(","))
-        for number, cause in faults.items():
-            raise InputError(f"GRANTPATH_API_KEYS, item {number}: {cause}")
+        if faults:
+            raise InputError(f"GRANTPATH_API_KEYS, item {faults[0]}")
         if variable.strip() and not self._given:
             raise InputError("GRANTPATH_API_KEYS holds no API key")
         self._valid: dict[bytes, Key] = {}
@@ -34,7 +33,8 @@ class Keys:
             if not file.is_file():  # a pipe can be read only once
                 self._file = None
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
         return len(self._valid)
 
     @property
@@ -57,8 +57,8 @@ class Keys:
             self._use(filed)
             return
         self._use([(secret, key) for secret, key in filed if self._narrows(secret, key)])
-        for number, cause in faults.items():
-            raise InputError(f"{self._file}, line {number}: {cause}")
+        if faults:
+            raise InputError(f"{self._file}, line {faults[0]}")
         raise InputError(reading.failure or f"{self._file} holds no API key")
 
     def _narrows(self, secret: bytes, key: Key) -> bool:
@@ -73,11 +73,10 @@ def _read(file: Path | None) -> _Reading:
     if not file:
         return _Reading()
     try:
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            # A container that mounts the one file goes on seeing it after an editor has replaced it.
-            if file.is_file() and not os.fstat(opened.fileno()).st_nlink:
-                return _Reading(failure=f"{file} was replaced outside the container: restart the container")
-            return _Reading(opened.read())
+        # A container that mounts the one file goes on seeing it after an editor has replaced it.
+        if file.is_file() and not file.stat().st_nlink:
+            return _Reading(failure=f"{file} was replaced outside the container: restart the container")
+        return _Reading(file.read_text(encoding="utf-8-sig", errors="replace"))
     except OSError as error:
         return _Reading(failure=f"the API keys in {file} cannot be read: {error.strerror}")
 

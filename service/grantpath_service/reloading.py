@@ -42,9 +42,9 @@ class Reloader:
         try:
             keys.reload()
         except GrantpathError as error:
-            _refused("keys", error, keys=len(keys))
+            _refused("keys", error, keys=keys.count)
         else:
-            log("keys_reloaded", keys=len(keys))
+            log("keys_reloaded", keys=keys.count)
 
     async def _follow_model(self) -> None:
         """One at a time. Signals that come during a reload cause one more."""

@@ -27,13 +27,13 @@ def test_plain_keys_of_any_characters_open_everything(file, between):
     secrets = ["#starts-with-a-hash", "c2VjcmV0c2VjcmV0c2VjcmV0cw==", "user:pass#word!=x=y", "f" * 48]
     file.write_bytes(between.join(secrets).encode("utf-8-sig"))
     keys = Keys("", file)
-    assert [find(keys, secret) for secret in secrets] == [Key()] * len(keys)
+    assert [find(keys, secret) for secret in secrets] == [Key()] * keys.count
 
 
 def test_a_comment_holds_no_key(file):
     file.write_text(f"{KEPT} name=portal  # was {NEW}\n# {REVOKED}\n")
     keys = Keys("", file)
-    assert (len(keys), find(keys, KEPT)) == (1, Key("portal"))
+    assert (keys.count, find(keys, KEPT)) == (1, Key("portal"))
 
 
 @pytest.mark.parametrize(
