@@ -114,6 +114,8 @@ def test_a_code_spread_over_levels(read, levels, code):
         ("cp932", "水田における節水かんがいと収量の関係"),
         ("gbk", "水稻"),
         ("cp1252", "Écologie des rizières à l’échelle du paysage"),
+        ("utf-16-le", "Rice"),
+        ("utf-8", "Noë Gödö-Moçrâgâ"),
         ("utf-8", "∑∫≤≥±×÷ αβ ①②③ 😊"),
     ],
 )

@@ -67,7 +67,7 @@ def outline(content, **options):
         "500>510>512 500>520 600>610",
         "1100>1101 1100>1110 1100>1111 1200>1201",
         "A>110>11011>1101110 A>120>12010 B>210>21010",
-        "T>TP>TP3>TP39 T>TQ N",
+        "T>TP>TP3>TP39>TP391.4 T>TP>TP2>TP27 T>TQ N",
         "110>110.11>110.1110 120",
     ],
 )
@@ -85,6 +85,12 @@ def test_the_codes_alone_show_the_tree(meant):
 )
 def test_zeros_that_excel_dropped_come_back(codes, meant):
     assert outline(xlsx([["code", "name"], *[[code, "x"] for code in codes]])) == meant
+
+
+def test_they_come_back_beside_a_parent_column_too():
+    assert read_taxonomy(
+        xlsx([CLEAN[0], [8, "工学"], [812, "计算机科学", 8, "算法；软件"], [10, "医学"]])
+    ).codes == ["08", "10", "0812"]
 
 
 LAYOUTS = {
@@ -218,6 +224,7 @@ def test_prefixes_give_the_tree_in_any_order_of_rows(paths, random):
     ("content", "cause"),
     [
         (without_parents("07", "0701", "0812", "081201"), "0812 would be at the top level"),
+        (without_parents("07", "0701", "P1221"), "P1221 would be at the top level"),
         (without_parents("1", "1.1", "2.1"), "2.1 would be at the top level"),
         (without_parents("010000", "010100", "010200", "020100"), "020100 would be at the top level"),
         (without_parents("110", "11011", "A", "B"), "what lies under A, B"),

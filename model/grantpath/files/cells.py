@@ -19,7 +19,7 @@ _NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "na", "nan"
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _DRESSED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
 CODE = r"[A-Za-z]{0,4}[._-]?\d+(?:[A-Z]|[._-]?[A-Z]?\d+)*+|[A-Z]{1,3}"
-_NAMED_CODE = re.compile(rf"({CODE})(?:[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f]))([^\W\d].*)", re.DOTALL)
+_NAMED_CODE = re.compile(rf"({CODE})(?:[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f]))(\d*[^\W\d].*)", re.DOTALL)
 _LONGEST_PRINTED_LIST = 10_000
 
 

@@ -13,7 +13,7 @@ from grantpath.files.headers import Layout, Match, Rank, fold
 HEADER_WITHIN = 50
 TITLE_WORDS = 3.5  # fewer make a label, not a proposal's title
 _LONGEST_HEADER = 100
-_UNIT = re.compile(r"[(（\[].*[)）\]]|万?元|[%年月人项]|必填|选填|[a-z]{1,3}")
+_UNIT = re.compile(r"[(（\[].*[)）\]]|万?元|[年月人项]|必填|选填|k?[$€£¥%]|k?g|[ck]?m|usd|eur|rmb|cny", re.I)
 
 
 class Header(NamedTuple):

@@ -39,7 +39,7 @@ class Layout:
 
     headers: Mapping[str, str]  # for each field, a pattern on folded text; each `>` starts a lesser choice
     needs: Sequence[Sequence[str]]  # one field from each group
-    cue: str  # is in every header row, and is quick to look for
+    cue: str  # in lower case: a further header row has it, and it is quick to look for
 
     def match(self, header: str) -> Match | None:
         whole = self._match(fold(header))
@@ -133,7 +133,7 @@ _PROPOSAL = {
     "codes": f"(true)?(code|label)s?{_NUMBERED}|(真实|正确|最终|核定)?代码{_NUMBERED}|标签",
     **_LEVEL_CODES,
 }
-_PROPOSAL_CUE = "(?i)title|abstract|keyword|名[称稱]|[题題][目名]|[标標][题題]|摘要|[关關][键鍵]"
+_PROPOSAL_CUE = "title|abstract|keyword|名[称稱]|[题題][目名]|[标標][题題]|摘要|[关關][键鍵]"
 LEVEL_CODES = list(_LEVEL_CODES)
 PROPOSALS = Layout(
     {**_PROPOSAL, "within": "within|限定范围", "top_k": "topk", "explain": "explain"}, [FIELDS], _PROPOSAL_CUE
@@ -157,7 +157,7 @@ TAXONOMY = Layout(
         "keywords": "keywords?|关键[词字]",
     },
     [["code", "level1_code"]],
-    "(?i)code|[代编編][码碼]",
+    "code|[代编編][码碼]",
 )
 CODE_MAP = Layout(
     {
@@ -165,5 +165,5 @@ CODE_MAP = Layout(
         "new": "new(codes?)?|to|[新现](申请|学科)?代码>(new|current|target|[新现]).*(codes?|代码)",
     },
     [["old"], ["new"]],
-    "(?i)code|代码",
+    "code|代码",
 )

@@ -39,7 +39,9 @@ def text_fields(table: Table, row: Row) -> dict[str, Any]:
 
 def keywords(cells: Sequence[Any]) -> list[str]:
     found: list[str] = []
-    for cell in [cell for place, cell in enumerate(cells) if cell not in cells[:place]]:
+    for place, cell in enumerate(cells):
+        if cell in cells[:place]:  # merged rows repeat it
+            continue
         parts = items([cell])
         found += split_items(prose(cell, "keywords")) if parts == [cell] else filter(None, map(text, parts))
     return found
@@ -68,8 +70,8 @@ def declared_codes(table: Table, row: Row, taxonomy: Taxonomy) -> DeclaredCodes:
 
 
 def _joined(cells: list[Any], field: str) -> str:
-    if len(cells) == 1:
-        return prose(cells[0], field)
+    if len(cells) < 2:
+        return prose(cells[0], field) if cells else ""
     return "\n".join(dict.fromkeys(filter(None, (prose(cell, field) for cell in cells))))
 
 

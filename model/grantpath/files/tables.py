@@ -21,7 +21,7 @@ _REMARK = (
     r"|(?:注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|notes?|source)\s*[:：].*|```\w*|[-=:]{3,}"
 )
 _IS_REMARK = re.compile(_REMARK, re.IGNORECASE | re.DOTALL)
-_HAS_REMARK = re.compile(rf"^\s*(?:{_REMARK})\s*$", re.IGNORECASE | re.MULTILINE)
+_HAS_REMARK = re.compile(rf"^\s*(?:{_REMARK})\s*$", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -72,6 +72,7 @@ class Table:
         self.size = self.last_number = 0
         self.width = len(header.names)
         self._finder = finder
+        self._is_measured = False
         self._cue = re.compile(self.layout.cue)
         self._layouts: dict[int, list[int]] = {}  # for a further header's row, its cells' columns
 
@@ -110,6 +111,7 @@ class Table:
         for _, row in self.skipped.values():
             self._widen(row)
         self.columns = dict(sorted(self.columns.items()))
+        self._is_measured = True
 
     def matched(self) -> dict[str, list[Column]]:
         """For each field, the columns whose headers name it."""
@@ -127,7 +129,7 @@ class Table:
 
     def cells(self, row: Row, name: str) -> list[Any]:
         """The filled cells of a field."""
-        return cells_of(row, self.fields.get(name, ()))
+        return cells_of(row, self.fields[name]) if name in self.fields else []
 
     def cell(self, row: Row, name: str) -> Any:
         return next(iter(self.cells(row, name)), None) if name in self.fields else None
@@ -148,6 +150,8 @@ class Table:
         numbers = defaultdict(list)
         for number, (kind, _) in sorted(self.skipped.items()):
             numbers[kind].append(number)
+        if len(self.header.rows) > 1:
+            numbers["header_rows"] = [row.number for row in self.header.rows]
         return [say(kind, rows=spans(found)) for kind, found in numbers.items()]
 
     def _widen(self, row: Row) -> None:
@@ -169,8 +173,9 @@ class Table:
             if row.number < self.header.number:
                 yield row, "skipped_above"
                 continue
-            labels = "\n".join([cell for cell in row.cells if type(cell) is str and len(cell) < _SHORT_CELL])
-            if further := self._as_header(row, labels, header):
+            # Once the table is measured, only the rows that were skipped need another look.
+            labels = _labels(row) if not self._is_measured or row.number in self.skipped else ""
+            if labels and (further := self._as_header(row, labels, header)):
                 header, places, lead = further, self._places(further), _lead(further)
                 yield row, "skipped_header"
                 continue
@@ -184,7 +189,9 @@ class Table:
             kind = None
             if self._is_remark(row, labels, header, merges):
                 kind = "skipped_remark"
-            elif any(merge.first_column == lead and _continues(merge, row, header) for merge in merges):
+            elif merges and any(
+                merge.first_column == lead and _continues(merge, row, header) for merge in merges
+            ):
                 kind = "skipped_merged"
             yield Row(row.number, row.cells, fault, (_arranged(cells, places),)), kind
 
@@ -225,8 +232,17 @@ class Table:
 
 
 def cells_of(row: Row, columns: Sequence[Column]) -> list[Any]:
-    found = [line[column.place] for line in row.lines for column in columns if column.place < len(line)]
-    return [cell for cell in found if not is_blank(cell)]
+    return [
+        cell
+        for line in row.lines
+        for column in columns
+        if column.place < len(line) and not is_blank(cell := line[column.place])
+    ]
+
+
+def _labels(row: Row) -> str:
+    """Its short texts, to search at once."""
+    return "\n".join([cell for cell in row.cells if type(cell) is str and len(cell) < _SHORT_CELL]).lower()
 
 
 def _with_merges(grid: Grid) -> Iterator[tuple[Row, Sequence[Any], list[Merge]]]:
@@ -239,7 +255,7 @@ def _with_merges(grid: Grid) -> Iterator[tuple[Row, Sequence[Any], list[Merge]]]
             is_here = merge.first_row == row.number and merge.first_column < len(row.cells)
             current[merge] = row.cells[merge.first_column] if is_here else ""
         cells = row.cells
-        if current := {merge: cell for merge, cell in current.items() if merge.last_row >= row.number}:
+        if current and (current := {m: cell for m, cell in current.items() if m.last_row >= row.number}):
             cells = [*cells, *[""] * (max(merge.first_column for merge in current) + 1 - len(cells))]
             for merge, cell in current.items():
                 cells[merge.first_column] = cell

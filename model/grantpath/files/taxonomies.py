@@ -50,6 +50,8 @@ def read_taxonomy(
         table, nodes = _choose(on_sheet(tables, sheet))
         if notes is not None:
             notes += [*table.skip_notes(), *table.notes, *source_notes([table], tables)]
+        codes = with_zeros([node.code for node in nodes])
+        nodes = [replace(node, code=code) for node, code in zip(nodes, codes, strict=True)]
         has_parents = "parent" in table.fields or any(node.parent for node in nodes)
         return Taxonomy(_with_parents(nodes) if has_parents else _from_codes(nodes))
 
@@ -117,6 +119,5 @@ def _with_parents(nodes: list[Node]) -> list[Node]:
 def _from_codes(nodes: list[Node]) -> list[Node]:
     if not all(node.code for node in nodes):
         return nodes  # for Taxonomy to refuse, by row
-    codes = with_zeros([node.code for node in nodes])
-    parents = parents_of(codes)
-    return [replace(node, code=code, parent=parents[code]) for node, code in zip(nodes, codes, strict=True)]
+    parents = parents_of([node.code for node in nodes])
+    return [replace(node, parent=parents[node.code]) for node in nodes]

@@ -66,7 +66,9 @@ def _detected(opened: Opener) -> str:
     if len(sample) == _SAMPLE_BYTES:
         # End on a whole character: no encoding here has so low a byte inside one, at an even place.
         sample = sample[: next((end for end in range(len(sample) - 2, 0, -2) if sample[end] < 0x30), None)]
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    detect = partial(from_bytes, sample, preemptive_behaviour=False)
+    # UTF-8 is never valid by accident, yet untidy UTF-8 can score as Shift-JIS. A zero byte means UTF-16.
+    matches = (b"\0" not in sample[:4] and detect(cp_isolation=["utf_8"])) or detect(cp_isolation=ENCODINGS)
     if not matches:
         raise InputError(say("unknown_encoding"), "encoding")
     # A few words can be as tidy in one encoding as in another.

@@ -38,6 +38,7 @@ def parents_of(codes: Sequence[str]) -> Parents:
             _refuse_orphans(padded, lambda code: "0" * ((len(code) - len(code.rstrip("0"))) // _group(codes)))
             return padded
     _refuse_orphans(parents, shape)
+    _refuse_strangers(parents, shape)
     return _under_headings(parents)
 
 
@@ -47,14 +48,16 @@ def _by_prefix(codes: Sequence[str], counted: set[str]) -> Parents:
     dotted = not all(map(str.isalnum, codes))
 
     def ends(code: str) -> list[int]:
-        # In a code with dots or dashes, a level ends only at one of them: 1.1 is not above 1.10.
+        # After a dot or a dash, a level ends only at the next: 1.1 is not above 1.10.
         marks = [end for mark in re.finditer(r"[\W_]+", code) for end in mark.span()]
-        if marks:  # but two digits may follow two, as in 110.11 and 110.1110
-            return [*marks, *range(marks[-1] + 2, len(code) - 1, 2)]
-        if dotted and code.isdigit() and len(code) < 3:
-            return []
-        stem = code.rstrip("0123456789")
-        return list(range(1, len(stem) + 1 if stem in counted else len(code)))
+        first = code[: marks[0]] if marks else code
+        stem = first.rstrip("0123456789")
+        if first.isdigit() and (marks or (dotted and len(first) < 3)):
+            inside = range(0)
+        else:
+            inside = range(1, len(stem) + 1 if stem in counted else len(first))
+        # But two digits may follow two, as in 110.11 and 110.1110.
+        return [*inside, *marks, *(range(marks[-1] + 2, len(code) - 1, 2) if marks else ())]
 
     return {
         code: max((code[:end] for end in ends(code) if end < len(code) and code[:end] in known), default=None)
@@ -105,10 +108,25 @@ def _refuse_orphans(parents: Parents, shape: Callable[[str], str]) -> None:
     inner = {shape(code) for code, parent in parents.items() if parent}
     roots = [code for code, parent in parents.items() if not parent]
     if orphans := [code for code in roots if shape(code) in inner]:
-        raise InputError(
-            f"the codes do not show the tree: {', '.join(shortened(orphans, 10))} would be at the top level, "
-            f"though codes of their form have a parent. {_REMEDY}"
-        )
+        raise _refusal(orphans, "codes of their form have a parent")
+
+
+def _refuse_strangers(parents: Parents, shape: Callable[[str], str]) -> None:
+    """Nor is one that is as long as the lower levels' codes, and unlike any that heads a branch."""
+    heads = {code for code in parents.values() if code and not parents[code]}
+    forms, longest = set(map(shape, heads)), max(map(len, heads), default=0)
+    roots = [code for code, parent in parents.items() if not parent and not code.isalpha()]
+    if strangers := [
+        code for code in roots if heads and shape(code) not in forms and len(code) > longest + 1
+    ]:
+        raise _refusal(strangers, "they are unlike the codes that head a branch")
+
+
+def _refusal(codes: list[str], why: str) -> InputError:
+    shown = ", ".join(shortened(codes, 10))
+    return InputError(
+        f"the codes do not show the tree: {shown} would be at the top level, though {why}. {_REMEDY}"
+    )
 
 
 def _under_headings(parents: Parents) -> Parents:

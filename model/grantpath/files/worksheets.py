@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from html import escape
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
@@ -14,7 +15,8 @@ from grantpath.messages import say
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ROWS_GO_HERE = "rows"
+_GAP = "new"  # a comment that marks where the new XML goes
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
 
 class Line(NamedTuple):
@@ -76,18 +78,18 @@ class Worksheet:
 
     def write(self, stream: IO[bytes], lines: Iterator[Line]) -> None:
         """`lines` rise by their number."""
-        data = self._frame.find("{*}sheetData")
-        data.append(etree.Comment(_ROWS_GO_HERE))
-        frame = etree.tostring(self._frame, xml_declaration=True, encoding="UTF-8")
-        head, _, tail = frame.rpartition(f"<!--{_ROWS_GO_HERE}-->".encode())
-        stream.write(head)
+        self._frame.find("{*}sheetData").append(etree.Comment(_GAP))
+        head, tail = _around_gap(self._frame)
+        stream.write(_DECLARATION + head)
         line = next(lines, None)
+        # Written alone, a row repeats the sheet's namespaces, which XML allows.
         for number, row in self._rows():
             if line and line.number == number:
-                self._extend(row, line)
+                self._make_room(row)
+                stream.write(self._cells(line, row.prefix).join(_around_gap(row)))
                 line = next(lines, None)
-            # Written alone, a row repeats the sheet's namespaces, which Excel does not mind.
-            stream.write(etree.tostring(row, encoding="UTF-8", with_tail=False))
+            else:
+                stream.write(etree.tostring(row, encoding="UTF-8", with_tail=False))
         if line:
             raise InputError(say("damaged", kind="Excel"))
         stream.write(tail)
@@ -104,32 +106,35 @@ class Worksheet:
                     row.getparent().remove(row)
         self._frame = events.root
 
-    def _extend(self, row: Any, line: Line) -> None:
+    def _make_room(self, row: Any) -> None:
+        """What stands to the right of the table is only formatted, or blank. It gives way."""
         row.attrib.pop("spans", None)
-        # What stands to the right of the table is only formatted, or blank.
-        beyond = []
-        while len(row) and (not row[-1].tag.endswith("}c") or _place(row[-1]) >= self.start):
-            row.remove(last := row[-1])
-            if not last.tag.endswith("}c") or column_number(last.get("r", "A")) >= self.start + len(
-                line.cells
-            ):
-                beyond.append(last)
-        namespace = row.tag.removesuffix("row")
-        style = {"s": str(line.style)} if line.style else {}
+        row.append(gap := etree.Comment(_GAP))
+        while (cell := next(gap.itersiblings(etree.Element, preceding=True), None)) is not None:
+            is_cell = cell.tag.endswith("}c")
+            if is_cell and _place(cell) < self.start:
+                break
+            if is_cell and _place(cell) < self.start + len(self._letters):
+                row.remove(cell)
+            else:
+                gap.addnext(cell)
+
+    def _cells(self, line: Line, prefix: str | None) -> bytes:
+        """As text, which is four times quicker than elements. A string cell never becomes a formula."""
+        x = f"{prefix}:" if prefix else ""
+        cells = []
         for letters, value in zip(self._letters, line.cells, strict=True):
-            if value in (None, "") and not style:
-                continue
-            cell = etree.SubElement(row, f"{namespace}c", style, r=f"{letters}{line.number}")
-            if isinstance(value, str) and value:  # a string cell, so that nothing becomes a formula
-                cell.set("t", "inlineStr")
-                shown = _NOT_XML.sub("\ufffd", value[:MAX_CELL_CHARACTERS])
-                etree.SubElement(etree.SubElement(cell, f"{namespace}is"), f"{namespace}t").text = shown
-            elif isinstance(value, bool):
-                cell.set("t", "b")
-                etree.SubElement(cell, f"{namespace}v").text = str(int(value))
+            start = f'<{x}c r="{letters}{line.number}" s="{line.style}"'
+            if isinstance(value, bool):
+                cells.append(f'{start} t="b"><{x}v>{value:d}</{x}v></{x}c>')
             elif isinstance(value, float):
-                etree.SubElement(cell, f"{namespace}v").text = str(value)
-        row.extend(reversed(beyond))
+                cells.append(f"{start}><{x}v>{value}</{x}v></{x}c>")
+            elif value:
+                shown = escape(value[:MAX_CELL_CHARACTERS], quote=False)
+                cells.append(f'{start} t="inlineStr"><{x}is><{x}t>{shown}</{x}t></{x}is></{x}c>')
+            elif line.style:
+                cells.append(f"{start}/>")
+        return _NOT_XML.sub("\ufffd", "".join(cells)).encode()
 
     def _widen(self, element: Any) -> None:
         extent = area(element.get("ref", ""))
@@ -156,6 +161,12 @@ class Worksheet:
         for number, width in enumerate(widths, first):
             child(listing, "col", min=number, max=number, width=width, customWidth=1)
         keep(last + 1, MAX_COLUMNS)
+
+
+def _around_gap(element: Any) -> tuple[bytes, bytes]:
+    xml: bytes = etree.tostring(element, encoding="UTF-8", with_tail=False)
+    before, _, after = xml.rpartition(f"<!--{_GAP}-->".encode())
+    return before, after
 
 
 def _place(cell: Any) -> int:
