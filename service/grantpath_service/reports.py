@@ -42,27 +42,28 @@ def reading(tables: Sequence[Table], options: Options, taxonomy: Taxonomy) -> di
 def report(table: Table, checked: Iterable[Checked], model_id: str) -> bytes:
     """With the workbook too, so that its download needs no second run."""
     summary = Summary(table)
-    rows = defaultdict(list)
+    # The rows are kept as JSON, and the whole is put together by hand, in a fraction of the memory.
+    rows: defaultdict[tuple[bool, ...], bytearray] = defaultdict(bytearray)
 
     def listing() -> Iterator[Checked]:
         for item in summary.counting(checked):
-            # As bytes, a row takes a fraction of the memory.
-            rows[_urgency(item)].append(orjson.Fragment(orjson.dumps(_row(item))))
+            rows[_urgency(item)] += orjson.dumps(_row(item)) + b","
             yield item
 
     write_workbook(workbook := io.BytesIO(), table, listing())
-    columns = table.columns.values()
-    return orjson.dumps(
-        {
-            "model": model_id,
-            "summary": _worded(summary.verdicts()),
-            "columns": [{"header": column.name, "field": _use(table, column)} for column in columns],
-            "notes": summary.notes(),
-            "messages": _worded(summary.notes()),
-            "rows": [row for urgency in sorted(rows) for row in rows[urgency]],
-            "workbook": base64.b64encode(workbook.getbuffer()).decode(),
-        }
-    )
+    rest = {
+        "model": model_id,
+        "summary": _worded(summary.verdicts()),
+        "columns": [
+            {"header": column.name, "field": _use(table, column)} for column in table.columns.values()
+        ],
+        "notes": summary.notes(),
+        "messages": _worded(summary.notes()),
+    }
+    ordered = [rows[urgency] for urgency in sorted(rows)]
+    ordered[-1].pop()  # its last comma
+    encoded = base64.b64encode(workbook.getbuffer())
+    return b"".join([orjson.dumps(rest)[:-1], b',"rows":[', *ordered, b'],"workbook":"', encoded, b'"}'])
 
 
 def _worded(messages: Iterable[str]) -> list[dict[str, Any]]:

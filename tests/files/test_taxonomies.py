@@ -129,15 +129,21 @@ LAYOUTS = {
         ["3002", "Rock", "Earth"],
     ],
     "staggered": [
-        ["Classification of research, 2020"],
+        ["1297.0 Classification of research"],
         ["Division"],
         ["", "Group"],
         ["30", "Earth"],
         ["", "3001", "Soil"],
         ["", "3002", "Rock"],
     ],
+    "a header that ends like a code's": [
+        ["Field Code", "Field Name", "Valid"],
+        ["30", "Earth", "Y"],
+        ["3001", "Soil", "Y"],
+        ["3002", "Rock", "N"],
+    ],
     "no header": [["30", "Earth"], ["3001", "Soil"], ["3002", "Rock"]],
-    "one column": [["30 Earth"], ["  3001 Soil"], ["  3002 Rock"]],
+    "one column": [["2027年学科目录"], ["30 Earth"], ["  3001 Soil"], ["  3002 Rock"]],
     "named in the code's cell": [["申请代码"], ["30 Earth"], ["3001 Soil"], ["3002 Rock"], ["共三条"]],
 }
 
@@ -168,6 +174,13 @@ def test_layouts_in_which_lists_are_published(rows, save):
 )
 def test_codes_that_do_not_show_the_tree(content):
     assert outline(content).startswith("E>S7 E>NA")
+
+
+def test_a_name_that_looks_like_a_header_is_still_a_name():
+    assert (
+        outline(delimited([["40", "Engineering"], ["4012", "Fluid"], ["4013", "Parenting"]]))
+        == "40>4012 40>4013"
+    )
 
 
 def test_columns_and_sheets_can_be_named():

@@ -88,14 +88,14 @@ def is_added_header(header: str) -> bool:
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The names, numbered where they repeat: a checked file may be checked again."""
-    used = set(taken)
+    used = set(map(str.casefold, taken))  # an Excel table tells no case apart
     found = []
     for name in names:
         unique, copy = name, 1
-        while unique in used:
+        while unique.casefold() in used:
             copy += 1
             unique = f"{name}_{copy}"
-        used.add(unique)
+        used.add(unique.casefold())
         found.append(unique)
     return found
 

@@ -6,6 +6,7 @@ from grantpath.errors import InputError
 from grantpath.files import contents
 from grantpath.files.cells import word_count
 from grantpath.files.columns import CODE_FIELDS, assign
+from grantpath.files.grids import TooLarge
 from grantpath.files.headers import PROPOSALS, Rank
 from grantpath.files.sources import (
     Options,
@@ -54,6 +55,8 @@ def choose_call(tables: Sequence[Table], options: Options, taxonomy: Taxonomy | 
     table, *rivals = holding_proposals(on_sheet(tables, options.sheet), taxonomy)
     if rivals:
         raise InputError(say("several_sheets", sheets=sheet_names([table, *rivals])), "sheet")
+    if options.max_rows and table.size > options.max_rows:
+        raise TooLarge(say("too_many_rows", limit=options.max_rows))
     check_columns(table.columns.values(), options.columns)
     require_clear(table)
     table.notes = [*table.skip_notes(), *source_notes([table], tables)]

@@ -2,13 +2,12 @@
 
 import ast
 import datetime
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from grantpath.errors import InputError
 from grantpath.messages import say
@@ -19,7 +18,8 @@ _NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "na", "nan"
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _DRESSED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
 CODE = r"[A-Za-z]{0,4}[._-]?\d+(?:[A-Z]|[._-]?[A-Z]?\d+)*+|[A-Z]{1,3}"
-_NAMED_CODE = re.compile(rf"({CODE})(?:[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f]))(\d*[^\W\d].*)", re.DOTALL)
+_BEFORE_NAME = r"[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f年])"  # 2027年 starts a title
+_NAMED_CODE = re.compile(rf"({CODE})(?:{_BEFORE_NAME})(\d*[^\W\d].*)", re.DOTALL)
 _LONGEST_PRINTED_LIST = 10_000
 
 
@@ -59,7 +59,7 @@ def text(cell: Any) -> str:
         case list() if all(isinstance(item, str) for item in cell):
             return "; ".join(cell)
         case list() | dict():
-            return orjson.dumps(cell, default=str).decode()
+            return json.dumps(cell, ensure_ascii=False, separators=(",", ":"), default=text)
     try:
         return str(cell)
     except (ValueError, OverflowError):  # Parquet's times in nanoseconds, which only Arrow can show

@@ -21,6 +21,9 @@ Pair = tuple[Column, Column | None]  # a level's codes, and their names
 
 def listed_nodes(table: Table) -> list[Node]:
     """Those with a parent in the file have it as typed. Empty if the layout cannot be told."""
+    for column in table.matched().get("code", ()):
+        if column.rank > Rank.REMARKED and not contents.mostly(_is_code, contents.texts_of(column)):
+            column.match = None  # such as Valid, which ends in "id"
     table.assign_by_header()
     pairs = _pairs(table)
     if not pairs:
@@ -107,6 +110,10 @@ def _qualifier(column: Column) -> str:
 
 def _holds_names(column: Column) -> bool:
     return contents.mostly(_is_name, contents.texts_of(column))
+
+
+def _is_code(typed: str) -> bool:
+    return bool(re.search(r"\d", typed)) or (typed.isupper() and typed not in ("Y", "N"))
 
 
 def _is_name(typed: str) -> bool:
@@ -209,28 +216,31 @@ def _by_level(table: Table, nodes: list[Node]) -> list[Node]:
 
 def _scanned(table: Table) -> list[Node]:
     """Without headers to go by: each code that is followed by its name, in the next cell or in its own."""
-    found = {row.number: _row_nodes(row) for row in table.grid.rows() if not all(map(is_blank, row.cells))}
+    filled = [row for row in table.grid.rows() if not all(map(is_blank, row.cells))]
+    # One list has one habit, so a title such as "1297.0 Research classification" is no code.
+    readings = [{row.number: _row_nodes(row, in_one_cell) for row in filled} for in_one_cell in (False, True)]
+    found = max(readings, key=lambda reading: sum(map(bool, reading.values())))
     first = min((number for number, nodes in found.items() if nodes), default=0)
     missed = [number for number, nodes in found.items() if not nodes and number > first]
     if sum(map(bool, found.values())) < max(2, 4 * len(missed)):
         return []
-    _refuse_decimals([cell for row in table.grid.rows() for cell in row.cells])
-    table.skipped = {}
+    _refuse_decimals([cell for row in filled for cell in row.cells])
+    table.skipped = {row.number: ("skipped_above", row) for row in filled if row.number < first}
     table.notes += [say("skipped_remark", rows=spans(missed))] * bool(missed)
     return list({(node.code, node.name): node for nodes in found.values() for node in nodes}.values())
 
 
-def _row_nodes(row: Row) -> list[Node]:
+def _row_nodes(row: Row, in_one_cell: bool) -> list[Node]:
     """Empty if a code is left over: the row then says more than this can read."""
     cells = [unicodedata.normalize("NFKC", text(cell)) for cell in row.cells if not is_blank(cell)]
     pairs = []
     while cells:
         cell = cells.pop(0)
         if re.fullmatch(CODE, cell):
-            if not cells or not _is_name(cells[0]):
+            if in_one_cell or not cells or not _is_name(cells[0]):
                 return []
             pairs.append((cell, cells.pop(0)))
-        elif both := code_and_name(cell):
+        elif in_one_cell and (both := code_and_name(cell)):
             pairs.append(both)
     return [Node(code, name, row=row.number) for code, name in pairs]
 

@@ -1,9 +1,7 @@
-"""Code maps, which move the examples of an earlier edition of a taxonomy to today's codes."""
+"""Reads code maps, which move the examples of an earlier edition of a taxonomy to today's codes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 from grantpath.errors import InputError, listed
@@ -12,10 +10,8 @@ from grantpath.files.headers import CODE_MAP
 from grantpath.files.sources import Options, Source, about, check_columns, read_tables, sheet_names
 from grantpath.files.tables import Table
 from grantpath.messages import say
-from grantpath.taxonomy import Node, Taxonomy
 
 EVERY_ROW = "all"
-_YEARS = re.compile(r"(\d{4})|(?=.*\d)(\d{4})?[-–](\d{4})?")
 
 
 @dataclass(frozen=True)
@@ -32,43 +28,6 @@ class CodeMap:
         name, _, scope = (option, "", "") if Path(option).exists() else option.rpartition("@")
         name, scope = (name, scope) if name else (option, "")
         return cls(read_code_map(name, columns=columns), name, scope or None)
-
-    def covers(self, table: Table, year: int | None) -> bool | None:
-        """None if that depends on the year, and there is none."""
-        if self.scope in (None, EVERY_ROW):
-            return True
-        scope = str(self.scope)
-        if years := _YEARS.fullmatch(scope):
-            first, last = years[1] or years[2] or 0, years[1] or years[3] or 9999
-            return None if year is None else int(first) <= year <= int(last)
-        path = table.path or Path()
-        is_inside = path.resolve().is_relative_to(Path(scope).resolve())
-        return is_inside or any(fnmatch(name, scope) for name in (str(path), path.name, table.grid.name))
-
-
-class Edition:
-    """The codes that rows in a map's scope may have. A mapped code is an old one, even if it was reused."""
-
-    def __init__(self, taxonomy: Taxonomy, code_map: CodeMap) -> None:
-        self.code_map = code_map
-        self.moves: dict[str, list[str]] = {}
-        for old, new in code_map.moves.items():
-            known = taxonomy.find(old)
-            self.moves.setdefault(old if known is None else taxonomy.codes[known], []).extend(
-                taxonomy.split(*new)
-            )
-        if lost := [
-            f"{old} → {c}" for old, new in self.moves.items() for c in new if c not in taxonomy.index
-        ]:
-            raise InputError(f"{code_map.name} leads to codes that are not in the taxonomy:" + listed(lost))
-        self.moves = {old: new for old, new in self.moves.items() if set(new) != {old}}
-        gone = [old for old in self.moves if old not in taxonomy.index]
-        # Old codes are typed as loosely as new ones, so both are looked up in one tree.
-        self.known = Taxonomy([*taxonomy.nodes, *(Node(old, "") for old in gone)])
-
-    def moved(self, code: str) -> list[str] | None:
-        """Excel may have dropped an old code's zeros from the map, as from a row."""
-        return self.moves.get(code if code in self.known.index else code.lstrip("0"))
 
 
 def read_code_map(path: Source, *, columns: Mapping[str, str] | None = None) -> dict[str, list[str]]:

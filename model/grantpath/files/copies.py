@@ -13,7 +13,7 @@ import xlsxwriter
 from grantpath.errors import InputError
 from grantpath.files.added import AddedColumns
 from grantpath.files.cells import text
-from grantpath.files.grids import Opener
+from grantpath.files.grids import Opener, parsing
 from grantpath.files.tables import Table
 from grantpath.files.worksheets import MAX_CELL_CHARACTERS
 from grantpath.messages import say
@@ -29,7 +29,7 @@ _DATE_FORMATS = {
 def copy_as_xlsx(stream: BinaryIO, table: Table) -> tuple[str, int]:
     """Gives the name of the table's sheet, and by how many rows it moved down to make room for a header."""
     if table.grid.kind == "xls" and table.grid.workbook:
-        with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        with parsing("Excel"), xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
             _copy_xls(book, table.grid.workbook)
         table.notes.append(say("xls_copied"))
         return str(table.grid.sheet), 0
@@ -112,7 +112,7 @@ def _copy_xls(book: Any, opened: Opener) -> None:
     try:
         with opened() as stream:
             old = xlrd.open_workbook(file_contents=stream.read(), formatting_info=True, logfile=StringIO())
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, LookupError, AssertionError):
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError):
         raise InputError(say("damaged", kind="Excel")) from None
     book.date_1904 = bool(old.datemode)
     style = cache(lambda number: book.add_format(_xls_format(old, old.xf_list[number])))

@@ -4,16 +4,14 @@ import gzip
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from grantpath.errors import InputError
 from grantpath.files import texts
-from grantpath.files.grids import Grid, Opener, Row, TooLarge
+from grantpath.files.grids import Grid, Opener, Row, TooLarge, parsing
 from grantpath.messages import say, shortened
 
 _ZIP, _GZIP, _OFFICE_97 = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
@@ -64,14 +62,6 @@ def is_table_name(name: str) -> bool:
     return bool(_TABLE_NAME.fullmatch(name))
 
 
-@contextmanager
-def _unpacking(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError, NotImplementedError):
-        raise InputError(say("damaged", kind=kind)) from None
-
-
 def _start(opened: Opener) -> bytes:
     with opened() as stream:
         return stream.read(512)
@@ -84,7 +74,7 @@ def _plain(opened: Opener, encoding: str | None, max_bytes: int | None) -> list[
     if start.startswith(_OFFICE_97) or _is_package(names):
         from grantpath.files.sheets import sheets
 
-        with _unpacking("Excel"):
+        with parsing("Excel"):
             return sheets(opened, names)
     if start.startswith(b"PAR1"):
         return [_parquet(opened)]
@@ -101,7 +91,7 @@ def _is_package(names: list[str]) -> bool:
 def _zip_names(opened: Opener, max_bytes: int | None) -> list[str]:
     if not _start(opened).startswith(_ZIP):
         return []
-    with _unpacking("Excel or ZIP"), opened() as stream, zipfile.ZipFile(stream) as archive:
+    with parsing("Excel or ZIP"), opened() as stream, zipfile.ZipFile(stream) as archive:
         parts = archive.infolist()
     if any(part.flag_bits & 1 for part in parts):
         raise InputError(say("password"))
@@ -123,12 +113,12 @@ def _readable(name: str) -> str:
 
 
 def _unzipped(opened: Opener, name: str) -> Opener:
-    with _unpacking("ZIP"), opened() as stream, zipfile.ZipFile(stream) as archive:
+    with parsing("ZIP"), opened() as stream, zipfile.ZipFile(stream) as archive:
         return partial(io.BytesIO, archive.read(name))
 
 
 def _gunzipped(opened: Opener, max_bytes: int | None) -> Opener:
-    with _unpacking("gzip"), opened() as stream, gzip.open(stream) as unpacked:
+    with parsing("gzip"), opened() as stream, gzip.open(stream) as unpacked:
         content = unpacked.read(max_bytes + 1 if max_bytes else -1)
     _check_size(len(content), max_bytes)
     return partial(io.BytesIO, content)

@@ -1,16 +1,39 @@
 """What every format is turned into: numbered rows of cells."""
 
+import gzip
+import struct
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any, Literal, NamedTuple
 
 from grantpath.errors import InputError
+from grantpath.messages import say
 
 Opener = Callable[[], IO[bytes]]
 
 
 class TooLarge(InputError):
     """A file is past a limit that its reader set."""
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Libraries meet a damaged file with errors of many types, whose messages may quote it."""
+    unpacking = (
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        struct.error,
+    )
+    try:
+        yield
+    except (*unpacking, SyntaxError, ValueError, LookupError, TypeError, AttributeError, AssertionError):
+        raise InputError(say("damaged", kind=kind)) from None
 
 
 class Row(NamedTuple):

@@ -58,7 +58,7 @@ class HeaderFinder:
         if grid.kind in ("json", "parquet"):
             return self.header(next(grid.rows()))
         headers = list(map(self.header, top))
-        named = [place for place, header in enumerate(headers) if header.fields]
+        named = [place for place, header in enumerate(headers) if _names_a_field(header)]
         if not named:
             return self._guess(top)
         best = min(named, key=lambda place: self.merit(headers[place]))
@@ -135,6 +135,13 @@ class HeaderFinder:
 def is_place(name: str) -> bool:
     """`#3` names the third column, whatever its header."""
     return bool(re.fullmatch(r"#\d+", name))
+
+
+def _names_a_field(header: Header) -> bool:
+    """A loose match beside a figure is data: `4012, Fluid` ends in "id"."""
+    ranks = [match.rank for match in header.matches if match and match.field]
+    has_figure = any(re.match(r".{0,3}\d", name) for name in header.names)
+    return bool(ranks) and (min(ranks) <= Rank.REMARKED or not has_figure)
 
 
 def _is_label(name: str) -> bool:

@@ -1,8 +1,6 @@
 """Reads proposals with their true codes, for training and evaluation, from files as an agency keeps them."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +8,10 @@ from grantpath.errors import InputError
 from grantpath.files import rows
 from grantpath.files.bad_rows import BadRow, refusal
 from grantpath.files.calls import holding_proposals, is_code_list, require_clear
-from grantpath.files.cells import text
-from grantpath.files.code_maps import CodeMap, Edition, read_code_map
+from grantpath.files.code_maps import CodeMap, read_code_map
 from grantpath.files.columns import CODE_FIELDS, assign, content_notes, reading
-from grantpath.files.formats import is_table_name
+from grantpath.files.editions import Ambiguous, Editions
+from grantpath.files.folders import history_files
 from grantpath.files.grids import Row
 from grantpath.files.headers import LABELLED, Rank
 from grantpath.files.sources import (
@@ -28,13 +26,11 @@ from grantpath.files.sources import (
     source_notes,
 )
 from grantpath.files.tables import Column, Table
-from grantpath.messages import Message, say, shortened, spans
+from grantpath.messages import Message, say, spans
 from grantpath.proposals import Proposal, as_proposal
-from grantpath.taxonomy import Node, Taxonomy
+from grantpath.taxonomy import Taxonomy
 
 __all__ = ["History", "Labelled", "read_code_map", "read_labelled"]
-
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 @dataclass
@@ -65,19 +61,16 @@ class History:
     def __init__(self, taxonomy: Taxonomy, options: Options, code_maps: Sequence[CodeMap] = ()) -> None:
         self.taxonomy, self.options = taxonomy, options
         self.bad_rows: list[BadRow] = []
-        self._editions = [Edition(taxonomy, code_map) for code_map in code_maps]
-        old = dict.fromkeys(code for edition in self._editions for code in edition.known.codes)
-        gone = [Node(code, "") for code in old if code not in taxonomy.index]
-        self._any_edition = Taxonomy([*taxonomy.nodes, *gone]) if gone else taxonomy
+        self._editions = Editions(taxonomy, code_maps)
         self._columns: list[Column] = []
-        self._covered: set[Edition] = set()
-        self._moved: Counter[Edition] = Counter()
+        self._texts: set[tuple[str, ...]] = set()  # of the set that is being read
 
     def read(self, sources: Iterable[Source], apart_from: Collection[Path] = ()) -> Labelled:
         """Each source is a file or a folder. The files `apart_from` are passed over in folders."""
         labelled = Labelled([], [], [])
-        self._moved.clear()
-        parts = list(_files(sources, apart_from, labelled.notes))
+        self._editions.moved.clear()
+        self._texts.clear()
+        parts = list(history_files(sources, apart_from, labelled.notes))
         for source, is_found in parts:
             with about(source):
                 tables, notes = self._tables(source, is_found)
@@ -94,15 +87,12 @@ class History:
                 labelled.notes.append(say("source_skipped", name=name_of(source)))
         if not labelled.proposals:
             raise refusal(self.bad_rows) if self.bad_rows else InputError("no file holds any proposals")
-        labelled.notes += [say("codes_moved", map=e.code_map.name, count=n) for e, n in self._moved.items()]
+        labelled.notes += [say("codes_moved", map=name, count=n) for name, n in self._editions.moved.items()]
         return labelled
 
     def check(self, *, skip_bad_rows: bool = False) -> None:
         check_columns(self._columns, self.options.columns)
-        for edition in self._editions:
-            if edition not in self._covered:
-                code_map = edition.code_map
-                raise InputError(f"{code_map.name} is given for {code_map.scope}, but no row is from there")
+        self._editions.check_scopes()
         if self.bad_rows and not skip_bad_rows:
             raise refusal(self.bad_rows)
 
@@ -110,7 +100,7 @@ class History:
         """Every sheet with proposals is read: a workbook often has one for each year."""
         found = read_tables(source, LABELLED, self.options)
         for table in found:
-            assign(table, self._any_edition)
+            assign(table, self._editions.all_codes)
         sheet = self.options.sheet if sheet_names(found) else None
         tables = holding_proposals(on_sheet(found, sheet), self.taxonomy)
         if is_found and all(is_code_list(table, self.taxonomy) or not table.size for table in tables):
@@ -132,14 +122,14 @@ class History:
     def _read(self, table: Table, name: str, labelled: Labelled) -> list[Message]:
         """Adds the table's sound rows, and gives the notes on it."""
         first_with_id: dict[object, tuple[int, object]] = {}
-        seen, repeats = {proposal.texts for proposal in labelled.proposals}, []
+        repeats: list[int] = []
         # Serial numbers may start again under each caption.
         has_ids = any(column.rank != Rank.LAST_RESORT for column in table.fields.get("id", ()))
         for row in table:
             try:
                 proposal = as_proposal(rows.text_fields(table, row))
                 ends, faults = self._labels(table, row)
-            except _Ambiguous as error:
+            except Ambiguous as error:
                 raise InputError(f"{name}: row {row.number}: {error}") from None
             except InputError as error:
                 self.bad_rows.append(BadRow(name, table, row, [str(error)]))
@@ -151,52 +141,20 @@ class History:
             if faults:
                 self.bad_rows.append(BadRow(name, table, row, faults))
                 continue
-            repeats += [row.number] * (texts in seen)
-            seen.add(texts)
+            if texts in self._texts:
+                repeats.append(row.number)
+            self._texts.add(texts)
             labelled.proposals.append(proposal)
             labelled.ends.append(ends)
         return _notes(table, repeats)
 
     def _labels(self, table: Table, row: Row) -> tuple[list[int], list[str]]:
         """The ends of the row's paths, and its faults."""
-        edition = self._edition(table, row) if self._editions else None
-        codes = _codes(table, row, edition.known if edition else self.taxonomy)
-        if edition and any(map(edition.moved, codes)):
-            reused = [code for code in codes if code in edition.moves and code in self.taxonomy.index]
-            if reused and edition.code_map.scope is None:
-                raise _Ambiguous(_reuse(edition.code_map.name, reused[0]))
-            self._moved[edition] += 1
-            codes = [new for code in codes for new in edition.moved(code) or [code]]
+        codes = self._editions.codes(table, row, _codes)
         index = self.taxonomy.index
         faults: list[str] = [say("unknown_label", code=code[:40]) for code in codes if code not in index]
         ends = self.taxonomy.deepest([index[code] for code in codes if code in index])
         return ends, faults if codes else [say("no_code")]
-
-    def _edition(self, table: Table, row: Row) -> Edition | None:
-        year = _year(table, row)
-        covering = []
-        for edition in self._editions:
-            covers = edition.code_map.covers(table, year)
-            if covers is None and any(map(edition.moved, _codes(table, row, edition.known))):
-                raise InputError(say("no_year"))
-            covering += [edition] * bool(covers)
-        if len(covering) > 1:
-            names = " and ".join(edition.code_map.name for edition in covering)
-            raise _Ambiguous(f"{names} both apply; give each map its own years or files, as in MAP@2016-2020")
-        self._covered.update(covering)
-        return covering[0] if covering else None
-
-
-class _Ambiguous(InputError):
-    """No fault of one row, so it cannot be skipped."""
-
-
-def _reuse(name: str, code: str) -> str:
-    return (
-        f"{name} moves {code}, which is a code of today's taxonomy too, so the row may be of either edition. "
-        f"Say which rows are old: --code-map {name}@-2020 for years, {name}@FILE for a file, folder or "
-        f"sheet, or {name}@all"
-    )
 
 
 def _codes(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
@@ -212,48 +170,11 @@ def _has_true_codes(table: Table) -> bool:
     return any(column.sample for column in table.fields.get("codes", ()))
 
 
-def _year(table: Table, row: Row) -> int | None:
-    """From the row's own cell, or else from the name of its sheet, file or folder."""
-    path = table.path or Path()
-    names = [table.grid.name, path.name, path.parent.name]
-    for name in [text(table.cell(row, "year"))] if "year" in table.fields else names:
-        if years := set(_YEAR.findall(name)):
-            return int(years.pop()) if len(years) == 1 else None
-    return None
-
-
-def _files(
-    sources: Iterable[Source], apart_from: Collection[Path], notes: list[str]
-) -> Iterator[tuple[Source, bool]]:
-    """Each file once, and whether it was found in a folder."""
-    seen = set[Path]()
-    passed_over = {path.resolve() for path in apart_from}
-    for source in sources:
-        if isinstance(source, bytes):
-            yield source, False
-            continue
-        is_folder = Path(source).is_dir()
-        found = _in_folder(Path(source), passed_over, notes) if is_folder else [Path(source)]
-        yield from ((path, is_folder) for path in found if path.resolve() not in seen)
-        seen.update(path.resolve() for path in found)
-
-
-def _in_folder(folder: Path, passed_over: set[Path], notes: list[str]) -> list[Path]:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and path.resolve() not in passed_over
-        and not any(part.startswith((".", "~")) for part in path.relative_to(folder).parts)
-    ]
-    if others := [path.name for path in files if not is_table_name(path.name)]:
-        notes.append(say("source_skipped", name=shortened(others, 10)))
-    return [path for path in files if is_table_name(path.name)]
-
-
 def _notes(table: Table, repeats: list[int]) -> list[Message]:
     notes = [] if _has_true_codes(table) else [say("declared_as_truth")]
     if any(column.header != table.field_of(column) for column in table.columns.values()):
         notes += reading(table)
     notes += content_notes(table) + table.skip_notes()
-    return notes + [say("same_text", count=len(repeats), rows=spans(repeats))] * bool(repeats)
+    if repeats:
+        notes.append(say("same_text", count=len(repeats), rows=spans(repeats)))
+    return notes

@@ -47,4 +47,5 @@ def _narrow_group(draft: Path, paths: Sequence[Path], keeps_mode: int | None) ->
     mode = keeps_mode or stat.S_IMODE(made.st_mode)
     if any(path.stat().st_gid != made.st_gid for path in paths):
         mode &= 0o607 | (mode & 0o7) << 3
-    draft.chmod(mode)
+    if mode != stat.S_IMODE(made.st_mode):  # some network drives refuse any change
+        draft.chmod(mode)

@@ -32,7 +32,7 @@ def sheets(opened: Opener, parts: list[str]) -> list[Grid]:
         return _with_calamine(opened, "xlsx" if is_xlsx else "other workbook" if parts else "xls")
     except PasswordError:
         raise InputError(say("password")) from None
-    except (CalamineError, SyntaxError, LookupError, TypeError):  # the last three are from broken XML
+    except CalamineError:
         raise InputError(_cause(opened)) from None
 
 
@@ -57,9 +57,11 @@ def _needs_openpyxl(opened: Opener) -> bool:
 def _is_sparse(package: ZipFile, part: str) -> bool:
     with package.open(part) as sheet:
         dimension = re.search(rb'dimension ref="([\w:]+)"', sheet.read(4096))
-    extent = xlsx_parts.area(dimension[1].decode() if dimension else "")
-    cells = extent.last_row * (extent.last_column + 1)
-    return cells > max(_SMALL_RECTANGLE, package.getinfo(part).file_size // _LEAST_BYTES_A_CELL)
+    size = package.getinfo(part).file_size
+    if not dimension:  # it may be, and a small one is soon read either way
+        return size < _SMALL_RECTANGLE
+    extent = xlsx_parts.area(dimension[1].decode())
+    return extent.last_row * (extent.last_column + 1) > max(_SMALL_RECTANGLE, size // _LEAST_BYTES_A_CELL)
 
 
 def _with_calamine(opened: Opener, kind: Literal["xlsx", "xls", "other workbook"]) -> list[Grid]:

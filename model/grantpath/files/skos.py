@@ -10,7 +10,8 @@ _LANGUAGES = ("zh", "en", "")  # for names, where there are several
 
 
 def is_skos(start: bytes) -> bool:
-    return bool(re.search(rb"w3\.org/2004/02/skos/core|w3\.org/1999/02/22-rdf-syntax-ns", start))
+    is_rdf = re.match(rb"(\xef\xbb\xbf)?\s*([@#<{\[]|prefix|base)", start, re.IGNORECASE)
+    return bool(is_rdf and re.search(rb"w3\.org/2004/02/skos/core|w3\.org/1999/02/22-rdf-syntax-ns", start))
 
 
 def skos_nodes(content: bytes) -> list[Node]:

@@ -72,7 +72,7 @@ def read_tables(source: Source, layout: Layout, options: Options) -> list[Table]
         found = [(grid, finder.find(grid)) for grid in readings]
         table = Table(*min(found, key=lambda pair: _merit(finder, *pair)), finder)
         table.path = None if isinstance(source, bytes) else Path(source)
-        table.measure(options.max_rows if options.sheet in (None, table.grid.name) else None)
+        table.measure(options.max_rows)
         for column in table.columns.values():
             if column.key in options.columns:
                 column.match = Match(options.columns[column.key], Rank.CHOSEN)

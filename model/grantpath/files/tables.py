@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grantpath.files.cells import count_filled, is_blank, is_nothing, text
-from grantpath.files.grids import Grid, Merge, Row, TooLarge
+from grantpath.files.grids import Grid, Merge, Row
 from grantpath.files.header_rows import Header, HeaderFinder
 from grantpath.files.headers import Match, Rank, fold
 from grantpath.messages import Message, say, shortened, spans
 
 SAMPLE_CELLS = 50
 _SHORT_CELL = 100
-_COUNT = r"[\s:：]*[\d,.一两二三四五六七八九十]*\s*(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
+_COUNT = r"[\s:：]*+[\d,.一两二三四五六七八九十]*+\s*+(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
 _REMARK = (
     rf"(?:[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?){_COUNT}"
     r"|(?:注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|notes?|source)\s*[:：].*|```\w*|[-=:]{3,}"
@@ -95,12 +95,12 @@ class Table:
             yield held
 
     def measure(self, max_rows: int | None) -> None:
-        """Count the rows and sample the columns. A file that cannot be read fails here, before any work."""
+        """Count the rows, to one past `max_rows`, and sample the columns. A broken file fails here."""
         sampled: set[int] = set()
         for row in self:
             self.size, self.last_number = self.size + 1, row.number
             if max_rows and self.size > max_rows:
-                raise TooLarge(say("too_many_rows", limit=max_rows))
+                break
             self._widen(row)
             for place, cell in enumerate(() if row.fault else row.lines[0]):
                 if place not in sampled and cell not in ("", None) and not is_nothing(text(cell)):

@@ -19,6 +19,7 @@ from grantpath.errors import InputError
 from grantpath.files import xlsx_parts
 from grantpath.files.added import COLUMNS, AddedColumns
 from grantpath.files.checking import Checked
+from grantpath.files.grids import parsing
 from grantpath.files.summary import DOUBTS, marks
 from grantpath.files.tables import Table
 from grantpath.files.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, child
@@ -37,16 +38,16 @@ def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
         from grantpath.files.copies import copy_as_xlsx
 
         sheet, shift = copy_as_xlsx(original := io.BytesIO(), table)
-    # The quickest compression costs a tenth in size, and saves two thirds of the time.
     with original, ZipFile(original) as package, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as out:
-        part = xlsx_parts.sheet_parts(package)[sheet]
-        edited = _without_macros(package, table)
-        heading, doubtful = _add_styles(package, edited)
         added = AddedColumns(table)
-        headings = {number + shift for number in table.heading_rows()} | ({shift} - {0})
-        worksheet = Worksheet(package, part, table.width, min(headings, default=1))
-        worksheet.add_columns([width for _, _, width in COLUMNS.values()])
-        edited |= worksheet.widened_tables(added.header)
+        headings = {1} if shift else table.heading_rows()
+        with parsing("Excel"):
+            part = xlsx_parts.sheet_parts(package)[sheet]
+            edited = _without_macros(package, table)
+            heading, doubtful = _add_styles(package, edited)
+            worksheet = Worksheet(package, part, table.width, min(headings, default=1))
+            worksheet.add_columns([width for _, _, width in COLUMNS.values()])
+            edited |= worksheet.widened_tables(added.header)
         lines = merge(
             (Line(number, added.header, heading) for number in sorted(headings)),
             _answers(checked, added, shift, doubtful),
@@ -61,7 +62,7 @@ def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
                 elif name in edited:
                     target.write(etree.tostring(edited[name], xml_declaration=True, encoding="UTF-8"))
                 else:
-                    with package.open(name) as source:
+                    with parsing("Excel"), package.open(name) as source:
                         shutil.copyfileobj(source, target)
 
 

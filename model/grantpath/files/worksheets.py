@@ -120,7 +120,7 @@ class Worksheet:
                 gap.addnext(cell)
 
     def _cells(self, line: Line, prefix: str | None) -> bytes:
-        """As text, which is four times quicker than elements. A string cell never becomes a formula."""
+        """As text, which is quicker than elements. A string cell never becomes a formula."""
         x = f"{prefix}:" if prefix else ""
         cells = []
         for letters, value in zip(self._letters, line.cells, strict=True):

@@ -83,7 +83,7 @@ class Call {
 
   showProgress(progress) {
     const { word, done, rows, isSilent } = (this.progress = progress);
-    fill(this.status, say(word, done, rows), isSilent && element("p.notice", {}, say("stalled")));
+    fill(this.status, say(word, done, rows), isSilent && element("p.notice", {}, say("silent")));
     if (rows) this.bar.value = done / rows;
     else this.bar.removeAttribute("value");
   }
