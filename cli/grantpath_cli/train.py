@@ -25,6 +25,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--seed", type=int, help="The same seed gives the same model.  [default: 13]")
 @click.option("--flag-level", type=int, help="The disciplines' level.  [default: the first that branches]")
 @click.option("--config", type=_FILE, help="A TOML file of further settings.")
+@options.device
 @history_options
 @click.option(
     "--taxonomy-column",
@@ -41,6 +42,7 @@ def train(
     out: Path,
     dev: tuple[Path, ...],
     config: Path | None,
+    device: str,
     taxonomy_columns: dict[str, str],
     taxonomy_sheet: str | None,
     taxonomy_encoding: str | None,
@@ -79,7 +81,7 @@ def train(
     from grantpath_training import pipeline
     from grantpath_training.evaluation.summary import summary
 
-    if bundle := pipeline.train(taxonomy, parts[0], parts[1] if dev else None, settings, out):
+    if bundle := pipeline.train(taxonomy, parts[0], parts[1] if dev else None, settings, out, device):
         card = bundle.json(CARD)
         click.echo(f"Scores on dev:\n{summary(card['dev_scores'], None)}\n\n{card['flag']}")
         click.echo(f"Wrote {bundle.model_id}. Serve it with: grantpath serve --model {out}")

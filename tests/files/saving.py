@@ -92,6 +92,7 @@ FORMATS = {
     "xls": xls,
     "json": lambda rows: json.dumps(records(rows), indent=1, ensure_ascii=False).encode(),
     "json wrapped": lambda rows: json.dumps({"proposals": records(rows)}).encode(),
+    "json rows": lambda rows: json.dumps(rows).encode(),
     "jsonl": json_lines,
     "parquet": parquet,
     "web page": web_page,

@@ -73,6 +73,7 @@ def test_a_second_code_that_first_shows_far_down_is_not_missed(read):
         ({"专家学科": "0812"}, "declared_codes"),
         ({"F7": 812}, "declared_codes"),
         ({"F7": "08"}, "declared_codes"),
+        ({"F7": "建议转0812"}, "declared_codes"),
     ],
     ids=lambda value: "+".join(value) if isinstance(value, dict) else "",
 )
@@ -82,6 +83,18 @@ def test_a_column_in_doubt_is_asked_about_and_either_answer_settles_it(read, cel
         read(one_row(**cells))
     assert ABSTRACT not in str(refusal.value)
     assert read(one_row(**cells), columns={header: field}) != read(one_row(**cells), columns={header: ""})
+
+
+def test_titles_under_an_unknown_header_are_asked_about(read):
+    content = delimited([["F1", "摘要", "依托单位"], [TITLE, ABSTRACT, "某某大学生命科学与技术学院"]])
+    with pytest.raises(InputError, match=r"^.*--column 'F1=title'.*$"):
+        read(content)
+
+
+def test_a_table_on_its_side_is_refused_without_its_text(read):
+    with pytest.raises(InputError, match="#2") as refusal:
+        read(delimited([["项目名称", f"{TITLE}研究"], ["摘要", ABSTRACT]]))
+    assert TITLE not in str(refusal.value)
 
 
 def test_headers_can_be_mapped_by_name_or_place_or_left_unread(read):
@@ -149,7 +162,16 @@ ARRANGEMENTS = {
     "groups above": [["基本信息", "", "申请代码", ""], ["编号", "项目名称", "主", "辅"], FIRST, SECOND],
     "units": [HEADER, ["", "", "（必填）", "（选填）"], FIRST, SECOND],
     "export details": [["Title", "Call 2027"], ["Exported", "today"], HEADER, FIRST, SECOND],
-    "totals and notes": [HEADER, FIRST, ["小计", "1项"], SECOND, ["", "合 计：2 项"], ["注：以上为初审结果"]],
+    "totals and notes": [
+        HEADER,
+        FIRST,
+        ["小计", "1项"],
+        SECOND,
+        ["", "合 计：2 项"],
+        ["注：以上为初审结果"],
+        ["", "总计（共2项）"],
+        ["", "负责人签字："],
+    ],
     "two tables": [
         HEADER,
         FIRST,

@@ -140,6 +140,10 @@ def test_json_is_one_proposal_or_a_wrapper_of_many(read):
     assert read(json.dumps(wrapper).encode()) == [(n, "菌群", [], "", []) for n in (1, 2)]
 
 
+def test_the_fields_of_an_inner_object_are_read(read):
+    assert read(json.dumps([{"id": 1, "project": {"title": "菌群"}}]).encode()) == [(1, "菌群", [], "", [])]
+
+
 def test_parquet_with_times_that_python_cannot_hold(read):
     time_type = pyarrow.timestamp("ns", "UTC")
     columns = {"title": ["菌群"], "at": pyarrow.array([10**18 + 1], time_type)}

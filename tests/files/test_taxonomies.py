@@ -116,6 +116,27 @@ LAYOUTS = {
         ["3001", "Soil", "7", "Nature"],
         ["3002", "Rock", "7", "Nature"],
     ],
+    "a level under any header": [
+        ["Area", "Area title", "Topic code", "Topic"],
+        ["30", "Earth", "3001", "Soil"],
+        ["30", "Earth", "3002", "Rock"],
+    ],
+    "levels with names in their cells": [
+        ["门类", "二级申请代码"],
+        ["30 Earth", "3001 Soil"],
+        ["", "3002 Rock"],
+    ],
+    "parents without rows": [
+        ["Field", "FieldNumber", "ParentField", "ParentFieldNumber"],
+        ["Soil", "3001", "Earth", "30"],
+        ["Rock", "3002", "Earth", "30"],
+    ],
+    "parents by row id": [
+        ["id", "parent_id", "code", "name"],
+        [1, 0, "30", "Earth"],
+        [2, 1, "3001", "Soil"],
+        [3, 1, "3002", "Rock"],
+    ],
     "parents by name and number": [
         ["Field", "FieldNumber", "ParentField", "ParentFieldNumber"],
         ["Earth", "30", "", ""],

@@ -11,6 +11,7 @@ import xlsxwriter
 import xlwt
 
 from files.saving import delimited, zipped
+from grantpath import InputError
 from grantpath.files.checking import check, read_call
 from grantpath.files.writers import write_workbook
 from servers import PATIENCE, program
@@ -137,7 +138,21 @@ def test_libreoffice_opens_the_results_and_its_own_formats_are_read(checked, tmp
     content, notes = checked(*converted("ods", "c.xlsx"))
     sheet = openpyxl.load_workbook(io.BytesIO(content)).active
     assert [sheet.column_dimensions[letter].hidden for letter in "ADF"] == [False, True, False]
-    assert notes[-1].code == "values_copied"
+    assert [note.code for note in notes[-2:]] == ["values_copied", "unread_hidden"]
+
+
+@pytest.mark.parametrize(("style", "hidden"), [("display:none", ["B"]), ("", [])])
+def test_a_column_that_a_web_page_hides_stays_hidden(checked, style, hidden):
+    content, _ = checked(f"<table><tr><td>标题<td style='{style}'>意见<tr><td>水稻<td>内部".encode())
+    sheet = openpyxl.load_workbook(io.BytesIO(content)).active
+    assert [letter for letter, column in sheet.column_dimensions.items() if column.hidden] == hidden
+
+
+def test_a_workbook_that_can_be_read_but_not_edited_is_named_as_damaged(checked):
+    plain = zipfile.ZipFile(io.BytesIO(dressed_xlsx()))
+    parts = {name: plain.read(name) for name in plain.namelist()} | {"xl/tables/table1.xml": b"<table"}
+    with pytest.raises(InputError, match="damaged"):
+        checked(zipped(parts))
 
 
 def test_a_formula_beside_the_table_is_not_overwritten(checked):

@@ -41,6 +41,8 @@ def assign(table: Table, taxonomy: Taxonomy | None) -> None:
         _ask_for_text(table)
     elif not any(map(contents.holds_titles, table.fields.get("abstract", ()))):
         _look_for_abstract(table)
+    elif "title" not in table.fields:
+        _look_for_title(table)
     if taxonomy:
         _look_for_codes(table, taxonomy)
 
@@ -101,7 +103,7 @@ def _without_rivals(table: Table, field: str, columns: list[Column]) -> list[Col
     ]
     if rivals and field in ("title", *LEVEL_CODES, "within"):
         asked = sorted([first, *rivals], key=lambda column: column.place)
-        names = [f"{column.header} ({column.key})" for column in asked]
+        names = [f"{column.name} ({column.key})" for column in asked]
         message = say("rival_columns", columns=names, field=field, place=str(first.place + 1))
         table.questions.append(Question(message, asked))
     return [column for column in columns if column not in rivals]
@@ -137,6 +139,14 @@ def _look_for_abstract(table: Table) -> None:
     for column in prose:
         message = say("maybe_abstract", column=column.name, key=_option_key(table, column))
         table.questions.append(Question(message, [column], None if _says(column, _OTHERS) else "abstract"))
+
+
+def _look_for_title(table: Table) -> None:
+    """Nothing tells a title from the name of a laboratory, so it is only ever asked about."""
+    for column in _unclaimed(table):
+        if contents.holds_distinct_titles(column) and not _says(column, _OTHERS):
+            message = say("maybe_title", column=column.name, key=_option_key(table, column))
+            table.questions.append(Question(message, [column], "title"))
 
 
 def _look_for_codes(table: Table, taxonomy: Taxonomy) -> None:
@@ -189,4 +199,4 @@ def _option_key(table: Table, column: Column) -> str:
     """Its header, if that names it alone and can be typed between quotation marks."""
     twins = [other for other in table.columns.values() if fold(other.header) == fold(column.header)]
     is_typable = fold(column.header) and column.header.isprintable() and "'" not in column.header
-    return column.header if len(twins) == 1 and is_typable else column.key
+    return column.name if len(twins) == 1 and is_typable else column.key

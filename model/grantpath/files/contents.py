@@ -13,8 +13,8 @@ from grantpath.taxonomy import Taxonomy
 CodeEvidence = Literal["distinctive", "number", "short", "digit"]
 _Item = TypeVar("_Item")
 
-_SENTENCE_WORDS, _PARAGRAPH_WORDS = 9, 35
-_SENTENCE_END = re.compile(r"。|[a-z)]{2}[.!?](\s|$)")
+_LONG_TITLE_WORDS, _SENTENCE_WORDS, _PARAGRAPH_WORDS = 5, 9, 25
+_SENTENCE_END = re.compile(r"[。，]|[a-z)]{2}[.!?](\s|$)")
 _LONGEST_CODE_CELL = 400
 
 
@@ -36,6 +36,14 @@ def holds_titles(column: Column) -> bool:
     return mostly(lambda typed: word_count(typed) >= TITLE_WORDS, texts_of(column))
 
 
+def holds_distinct_titles(column: Column) -> bool:
+    texts = texts_of(column)
+    is_phrase = mostly(
+        lambda typed: word_count(typed) >= _LONG_TITLE_WORDS and not re.search("[;；|]", typed), texts
+    )
+    return is_phrase and not holds_prose(column) and len(set(texts)) > 0.9 * len(texts)
+
+
 def holds_prose(column: Column) -> bool:
     """Sentences, and not the same one in every row."""
     texts = texts_of(column)
@@ -55,14 +63,14 @@ def codes_by_row(column: Column, taxonomy: Taxonomy) -> dict[int, list[int]]:
 
 
 def code_evidence(column: Column, taxonomy: Taxonomy) -> CodeEvidence | None:
-    """None unless most of its cells are the taxonomy's codes."""
+    """None unless half of its cells are the taxonomy's codes; or a quarter, if they cannot be chance."""
     nodes = codes_by_row(column, taxonomy)
     typed = {number: label(cell) for number, cell in column.sample.items()}
     kinds = [_evidence(typed[number], found, taxonomy) for number, found in nodes.items()]
     kinds = [kind for kind in kinds if kind]
-    if not kinds or 2 * len(kinds) < len(typed) or _counts_rows(list(typed.values())):
-        return None
-    return max(kinds, key=kinds.count)
+    kind = max(kinds, key=kinds.count, default=None)
+    is_enough = (4 if kind == "distinctive" else 2) * len(kinds) >= len(typed)
+    return kind if is_enough and not _counts_rows(list(typed.values())) else None
 
 
 def _evidence(typed: str, nodes: list[int], taxonomy: Taxonomy) -> CodeEvidence | None:
@@ -71,7 +79,8 @@ def _evidence(typed: str, nodes: list[int], taxonomy: Taxonomy) -> CodeEvidence 
     codes = [taxonomy.codes[node] for node in nodes]
     is_named = any(taxonomy.names[node] in typed and len(taxonomy.names[node]) > 1 for node in nodes)
     if is_named or any(len(code) > 2 and not code.isalpha() for code in codes):
-        return "distinctive"
+        # In a remark such as 建议转0812, it need not be the applicant's.
+        return "distinctive" if is_named or not HAN.match(typed) else "short"
     # The A of "A study of rice" is no code.
     return "short" if len(re.sub(r"\W", "", typed)) <= sum(map(len, codes)) else None
 

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from functools import cache
 from io import StringIO
 from tempfile import TemporaryDirectory
+from traceback import clear_frames
 from typing import Any, BinaryIO
 
 import xlsxwriter
@@ -41,7 +42,9 @@ def copy_as_xlsx(stream: BinaryIO, table: Table) -> tuple[str, int]:
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError inside says why
+            [cause] = error.args  # the OSError says why
+            clear_frames(cause.__traceback__)  # they hold an open ZIP, which would complain at exit
+            raise cause from None
     return copy.sheet.name, copy.shift
 
 
@@ -72,12 +75,13 @@ class _PlainCopy:
             )
 
     def _set_columns(self, table: Table) -> None:
-        may_hide = table.grid.kind == "other workbook"  # and its reader does not tell what is hidden
         for place in range(table.width):
             is_read = place in table.columns and table.field_of(table.columns[place])
-            self.sheet.set_column(place, place, 18, None, {"hidden": may_hide and not is_read})
-        if may_hide:
+            self.sheet.set_column(place, place, 18, None, {"hidden": table.grid.hides and not is_read})
+        if table.grid.kind == "other workbook":
             table.notes.append(say("values_copied"))
+        if table.grid.hides:
+            table.notes.append(say("unread_hidden"))
 
     def _write(self, line: int, cells: Sequence[Any], style: Any) -> None:
         for place, cell in enumerate(cells):

@@ -13,6 +13,8 @@ from grantpath.errors import InputError
 from grantpath.messages import say
 
 Opener = Callable[[], IO[bytes]]
+_UNPACKING_ERRORS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_PARSING_ERRORS = (SyntaxError, ValueError, LookupError, TypeError, AttributeError, AssertionError)
 
 
 class TooLarge(InputError):
@@ -22,17 +24,9 @@ class TooLarge(InputError):
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
     """Libraries meet a damaged file with errors of many types, whose messages may quote it."""
-    unpacking = (
-        zipfile.BadZipFile,
-        gzip.BadGzipFile,
-        zlib.error,
-        EOFError,
-        NotImplementedError,
-        struct.error,
-    )
     try:
         yield
-    except (*unpacking, SyntaxError, ValueError, LookupError, TypeError, AttributeError, AssertionError):
+    except (*_UNPACKING_ERRORS, *_PARSING_ERRORS, struct.error):
         raise InputError(say("damaged", kind=kind)) from None
 
 
@@ -64,6 +58,7 @@ class Grid:
     encoding: str | None = None  # if it was detected
     schema: Any = None  # a Parquet file's column types
     workbook: Opener | None = None
+    hides: bool = False  # it may have hidden parts, and its reader cannot tell which
     member: str | None = None  # the file's name in an archive of several
 
     @property

@@ -54,9 +54,9 @@ class HeaderFinder:
         return Header(names, list(rows), list(map(self.match, names)))
 
     def find(self, grid: Grid) -> Header:
-        top = [row for row in islice(grid.rows(), HEADER_WITHIN) if not all(map(is_blank, row.cells))]
         if grid.kind in ("json", "parquet"):
             return self.header(next(grid.rows()))
+        top = list(islice((row for row in grid.rows() if not all(map(is_blank, row.cells))), HEADER_WITHIN))
         headers = list(map(self.header, top))
         named = [place for place, header in enumerate(headers) if _names_a_field(header)]
         if not named:

@@ -146,7 +146,7 @@ LABELLED = Layout(
 CODE_WORD, NAME_WORD = "(code|number|notation|no|id|代码|编码|编号|分类号)", "(name|label|title|名称)"
 TAXONOMY = Layout(
     {
-        "parent": f"(parent|broader).*{CODE_WORD}|(上一?级|父).*[代编][码号]|parent|上级|父级"
+        "parent": f"(parent|broader).*{CODE_WORD}|(上一?级|父).*[代编][码号]|parent|pid|上级|父级"
         ">(parent|broader|上一?级|父).*",
         **_LEVEL_CODES,
         **_by_level("name", "(名称|学科)"),
@@ -156,7 +156,7 @@ TAXONOMY = Layout(
         "children": "children|子节点",
         "keywords": "keywords?|关键[词字]",
     },
-    [["code", "level1_code"]],
+    [["code", *LEVEL_CODES]],
     "code|[代编編][码碼]",
 )
 CODE_MAP = Layout(

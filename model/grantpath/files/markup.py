@@ -1,6 +1,8 @@
 """Reads what portals export under the name .xls: a web page, or the XML of Excel 2003."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -27,7 +29,8 @@ def markup_grids(text: str) -> list[Grid]:
         found = [_grid(None, _html_rows(text))]
     if not any(next(grid.rows(), None) for grid in found):
         raise InputError(say("page_without_table"))
-    return found
+    hides = bool(re.search(r'<(Column|col|t[dh])\b[^<>]*(Hidden="1"|display: ?none)', text))
+    return [replace(grid, hides=hides) for grid in found]
 
 
 def _html_rows(text: str) -> Iterator[list[_Cell]]:

@@ -75,14 +75,21 @@ def _with_calamine(opened: Opener, kind: Literal["xlsx", "xls", "other workbook"
         return [Merge(top + 1, left, bottom + 1, right) for (top, left), (bottom, right) in ranges]
 
     has_merges = kind != "other workbook"
+    hides = kind == "other workbook" and _may_hide(opened)
     with opened() as stream, CalamineWorkbook.from_filelike(stream) as book:
         shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         loaded = [book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in shown]
     return [
-        Grid(kind, partial(rows, sheet), sheet.name, merges(sheet), workbook=opened)
+        Grid(kind, partial(rows, sheet), sheet.name, merges(sheet), workbook=opened, hides=hides)
         for sheet in loaded
         if sheet.start
     ]
+
+
+def _may_hide(opened: Opener) -> bool:
+    """An .ods file tells at a glance if nothing is hidden; an .xlsb file does not."""
+    with opened() as stream, ZipFile(stream) as package:
+        return "content.xml" not in package.namelist() or b"table:visibility=" in package.read("content.xml")
 
 
 def _with_openpyxl(opened: Opener) -> list[Grid]:

@@ -7,19 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grantpath.files.cells import count_filled, is_blank, is_nothing, text
+from grantpath.files.cells import count_filled, is_blank, is_nothing, text, word_count
 from grantpath.files.grids import Grid, Merge, Row
 from grantpath.files.header_rows import Header, HeaderFinder
 from grantpath.files.headers import Match, Rank, fold
 from grantpath.messages import Message, say, shortened, spans
 
 SAMPLE_CELLS = 50
-_SHORT_CELL = 100
+_SHORT_CELL, _HEADER_WORDS = 100, 6
 _COUNT = r"[\s:：]*+[\d,.一两二三四五六七八九十]*+\s*+(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
-_REMARK = (
-    rf"(?:[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?){_COUNT}"
-    r"|(?:注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|notes?|source)\s*[:：].*|```\w*|[-=:]{3,}"
-)
+_TOTAL = r"[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?"
+_NOTE = r"注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|\w{0,8}[签盖][字名章]|notes?|source"
+_REMARK = rf"(?:{_TOTAL}){_COUNT}(?:[(（].{{0,20}}[)）])?|(?:{_NOTE})\s*[:：].*|以下空白|```\w*|[-=:]{{3,}}"
 _IS_REMARK = re.compile(_REMARK, re.IGNORECASE | re.DOTALL)
 _HAS_REMARK = re.compile(rf"^\s*(?:{_REMARK})\s*$", re.MULTILINE)
 
@@ -33,7 +32,8 @@ class Column:
 
     @property
     def name(self) -> str:
-        return self.header or self.key
+        """For messages. A long header may be a proposal's title, in a table that lies on its side."""
+        return self.header if self.header and word_count(self.header) <= _HEADER_WORDS else self.key
 
     @property
     def rank(self) -> Rank:

@@ -147,6 +147,8 @@ def _json_document(text: str) -> list[Grid]:
         document = from_json(text)
     except ValueError as error:
         raise InputError(say("not_json", cause=str(error))) from None
+    if isinstance(document, list) and set(map(type, document)) == {list}:
+        return [Grid("text", partial(map, Row, range(1, len(document) + 1), document))]
     if isinstance(document, list):
         return [_keyed(partial(enumerate, document, 1))]
     lists = dict(_lists_of_objects(document, ()))
@@ -162,14 +164,25 @@ def _lists_of_objects(parent: dict[str, Any], path: tuple[str, ...]) -> Iterator
             yield from _lists_of_objects(value, (*path, key))
 
 
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """The fields of an inner object get columns of their own, such as project.title."""
+    if dict not in map(type, record.values()):
+        return record
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        is_object = value and isinstance(value, dict)
+        flat |= {f"{key}.{inner}": own for inner, own in _flat(value).items()} if is_object else {key: value}
+    return flat
+
+
 def _keyed(records: Callable[[], Iterable[tuple[int, Any]]]) -> Grid:
-    keys = list({key: None for _, record in records() if isinstance(record, dict) for key in record})
+    keys = list({key: None for _, record in records() if isinstance(record, dict) for key in _flat(record)})
 
     def rows() -> Iterator[Row]:
         yield Row(0, keys)
         for number, record in records():
             if record and isinstance(record, dict):
-                yield Row(number, list(map(record.get, keys)))
+                yield Row(number, list(map(_flat(record).get, keys)))
             else:
                 yield Row(number, [], str(record) if isinstance(record, InputError) else say("not_an_object"))
 

@@ -31,7 +31,7 @@ def parents_of(codes: Sequence[str]) -> Parents:
         is_counted = re.search(r"[\W_]", code) or code.rstrip("0123456789") in counted
         return re.sub(r"[^\W\d_]", "A", re.sub(r"\d+" if is_counted else r"\d", "9", code))
 
-    parents = _by_prefix(codes, counted)
+    parents = by_prefix(codes)
     if not any(parents.values()):
         padded = _padded(codes)
         if 2 * sum(map(bool, padded.values())) >= len(padded):
@@ -42,9 +42,9 @@ def parents_of(codes: Sequence[str]) -> Parents:
     return _under_headings(parents)
 
 
-def _by_prefix(codes: Sequence[str], counted: set[str]) -> Parents:
+def by_prefix(codes: Sequence[str]) -> Parents:
     """A code's parent is the longest other code that it starts with."""
-    known = set(codes)
+    known, counted = set(codes), _counted_stems(codes)
     dotted = not all(map(str.isalnum, codes))
 
     def ends(code: str) -> list[int]:

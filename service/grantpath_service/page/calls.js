@@ -92,7 +92,7 @@ class Call {
     const button = (word, onclick) => element("button", { type: "button", onclick }, say(word));
     const { running, problem, report } = this;
     const name = this.file.name.replace(/\.\w+$/, "");
-    const download = { href: report?.download, download: `${name}-checked.xlsx` };
+    const download = { href: report?.download, download: `${name}-checked.xlsx`, onclick: () => (report.isSaved = true) };
     const actions = running
       ? button("cancel", () => this.cancel())
       : [report && element("a.primary", download, say("download")), button("remove", () => this.remove())];
@@ -140,4 +140,7 @@ export function showCalls() {
   for (const call of calls) call.draw();
 }
 
-addEventListener("beforeunload", (event) => [...calls].some((call) => call.running) && event.preventDefault());
+// The service keeps nothing, so what is not downloaded goes with the page.
+addEventListener("beforeunload", (event) => {
+  if ([...calls].some(({ running, report }) => running || (report && !report.isSaved))) event.preventDefault();
+});

@@ -73,7 +73,10 @@ function line(row, report) {
   const text = proposal.title || proposal.abstract || proposal.keywords?.join("; ") || proposal.research_field;
   const title = element("button.link", { onclick: () => openRow(row, report) }, [...text].slice(0, 80).join(""));
   const reasons = row.outcome === "needs_review" && element("div.muted", {}, reviewReasons(result));
-  const declared = result.declared.map((check) => element(`div.${check.verdict}`, {}, named(check)));
+  const declared = result.declared.map((check) => {
+    const verdict = check.verdict !== row.outcome && element("small.muted", {}, " ", say(check.verdict));
+    return element(`div.${check.verdict}`, {}, named(check), verdict);
+  });
   const paths = result.paths.map((path) =>
     element("div", {}, named(path.levels.at(-1)), " ", element("span.muted", {}, percent(path.probability))),
   );

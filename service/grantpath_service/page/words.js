@@ -32,7 +32,7 @@ const WORDS = {
   outOfDate: ["已过时", "Out of date"],
 
   mayCross: ["可能跨学科", "May span disciplines"],
-  mayCrossWhy: ["模型估计有 {} 的可能跨学科，已达到提示标准，故每个学科各列一个方向，供您确认。", "The model puts the chance at {}, which is high enough to flag. It gives a path in each discipline, for you to confirm."],
+  mayCrossWhy: ["模型估计有 {} 的可能跨学科，已达到提示标准。各学科分列如下，供您确认。", "The model puts the chance at {}, which is high enough to flag. It gives a path in each discipline, for you to confirm."],
   oneDiscipline: ["归入{}", "Belongs in {}"],
   oneDisciplineWhy: ["未提示跨学科（可能性 {}）。", "Not flagged as spanning disciplines (chance: {})."],
   severalCodes: ["下列 {} 个代码都在“{}”之内。", "All {} codes below lie inside {}."],
