@@ -54,7 +54,7 @@ def evaluate(
     else:
         click.echo(summary(assessment.scores, comparison))
     if report:
-        from grantpath.files.saving import replacing
+        from grantpath.files.results.saving import replacing
         from grantpath_training.evaluation.report import report_html
 
         page = report_html(assessment, comparison, labelled.notes, rival=rival, model_option=model)

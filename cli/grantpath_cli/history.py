@@ -61,11 +61,11 @@ class HistoryOptions:
         self, taxonomy: "Taxonomy", dev: Sequence[Path] = (), apart_from: Sequence[Path] = ()
     ) -> list["Labelled"]:
         """The proposals, and then any dev set. Prints the notes on them."""
-        from grantpath.files.bad_rows import save_bad_rows
-        from grantpath.files.code_maps import CodeMap
-        from grantpath.files.headers import CODE_MAP
+        from grantpath.files.history.bad_rows import save_bad_rows
+        from grantpath.files.history.code_maps import CodeMap
         from grantpath.files.labelled import History
-        from grantpath.files.sources import Options
+        from grantpath.files.tables.headers import CODE_MAP
+        from grantpath.files.tables.sources import Options
         from grantpath.messages import say
 
         of_maps = {header: field for header, field in self.columns.items() if field in CODE_MAP.headers}

@@ -53,9 +53,9 @@ def infer(
     from tqdm import tqdm
 
     from grantpath import Predictor
+    from grantpath.files.calls.columns import reading
+    from grantpath.files.calls.summary import Summary
     from grantpath.files.checking import check, read_call
-    from grantpath.files.columns import reading
-    from grantpath.files.summary import Summary
     from grantpath.files.writers import save, write_json_lines
 
     predictor = Predictor(**settings)

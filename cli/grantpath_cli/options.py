@@ -48,7 +48,7 @@ flag_recall = click.option(
 
 
 def column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    from grantpath.files import headers
+    from grantpath.files.tables import headers
 
     return headers.column_map(pairs)
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import orjson
 
-from grantpath.files.calls import holding_proposals
+from grantpath.files.calls.opening import holding_proposals
+from grantpath.files.calls.summary import DOUBTS, Summary, marks, outcome
 from grantpath.files.cells import text
 from grantpath.files.checking import Checked
-from grantpath.files.sources import Options
-from grantpath.files.summary import DOUBTS, Summary, marks, outcome
-from grantpath.files.tables import Column, Table
+from grantpath.files.tables.sources import Options
+from grantpath.files.tables.table import Column, Table
 from grantpath.files.writers import write_workbook
 from grantpath.messages import Message
 from grantpath.taxonomy import Taxonomy

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.types import Receive, Scope, Send
 
 from grantpath import InputError, Predictor, Proposal
-from grantpath.files import sources
-from grantpath.files.grids import TooLarge
-from grantpath.files.headers import column_map
+from grantpath.files.formats.grids import TooLarge
+from grantpath.files.tables import sources
+from grantpath.files.tables.headers import column_map
 from grantpath.messages import as_message
 from grantpath.proposals import MAX_TOP_K
 from grantpath_service import metrics, schema, uploads

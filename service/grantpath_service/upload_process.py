@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from starlette.requests import Request
 
-from grantpath.files.grids import TooLarge
+from grantpath.files.formats.grids import TooLarge
 from grantpath.messages import say
 from grantpath_service.problems import Refusal
 from grantpath_service.uploads import out_of_memory

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 
 from grantpath import InputError, Proposal
 from grantpath.answers import Answer
-from grantpath.files.calls import choose_call, read_sheets
+from grantpath.files.calls.opening import choose_call, read_sheets
 from grantpath.files.checking import BATCH_ROWS, Checked, check
-from grantpath.files.grids import TooLarge
-from grantpath.files.sources import Options, about
+from grantpath.files.formats.grids import TooLarge
+from grantpath.files.tables.sources import Options, about
 from grantpath.files.writers import WRITERS
 from grantpath.messages import say
 from grantpath.problems import Failure

@@ -1,7 +1,7 @@
 import pytest
 
 from grantpath import Predictor
-from grantpath.files import rows
+from grantpath.files.calls import rows
 from grantpath.files.checking import read_call
 from grantpath.taxonomy import Node, Taxonomy
 

@@ -13,8 +13,8 @@ import pytest
 
 from files.saving import delimited, json_lines, parquet, xlsx
 from grantpath import InputError
+from grantpath.files.calls.summary import Summary, outcome
 from grantpath.files.checking import check, read_call
-from grantpath.files.summary import Summary, outcome
 from grantpath.files.writers import save
 
 

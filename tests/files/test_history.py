@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from files.saving import GBK, delimited, xlsx
 from grantpath import InputError
-from grantpath.files.code_maps import CodeMap
+from grantpath.files.history.code_maps import CodeMap
 from grantpath.files.labelled import History
-from grantpath.files.sources import Options
+from grantpath.files.tables.sources import Options
 from grantpath_cli.main import main
 
 

@@ -4,7 +4,7 @@ import re
 from typing import get_args
 
 from grantpath.answers import ReviewReason, Verdict
-from grantpath.files.headers import PROPOSALS
+from grantpath.files.tables.headers import PROPOSALS
 from grantpath.messages import catalogue, say, translated
 from servers import ROOT
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from files.saving import FORMATS, GBK, delimited, json_lines, web_page, xls, xlsx, zipped
 from grantpath import InputError
-from grantpath.files import rows
+from grantpath.files.calls import rows
 from grantpath.files.cells import is_nothing
 from grantpath.files.checking import read_call
 

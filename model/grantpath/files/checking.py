@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from grantpath.answers import Answer, Declared
 from grantpath.errors import InputError
-from grantpath.files import rows
-from grantpath.files.calls import read_call, require_clear
+from grantpath.files.calls import rows
+from grantpath.files.calls.columns import assign
+from grantpath.files.calls.opening import read_call, require_clear
 from grantpath.files.cells import text
-from grantpath.files.columns import assign
-from grantpath.files.grids import Row
-from grantpath.files.tables import Table
+from grantpath.files.formats.grids import Row
+from grantpath.files.tables.table import Table
 from grantpath.messages import say, shortened
 from grantpath.problems import Failure, failure
 from grantpath.proposals import Proposal, as_proposal

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grantpath.errors import InputError
-from grantpath.files import rows
-from grantpath.files.bad_rows import BadRow, refusal
-from grantpath.files.calls import holding_proposals, is_code_list, require_clear
-from grantpath.files.code_maps import CodeMap, read_code_map
-from grantpath.files.columns import CODE_FIELDS, assign, content_notes, reading
-from grantpath.files.editions import Ambiguous, Editions
-from grantpath.files.folders import history_files
-from grantpath.files.grids import Row
-from grantpath.files.headers import LABELLED, Rank
-from grantpath.files.sources import (
+from grantpath.files.calls import rows
+from grantpath.files.calls.columns import CODE_FIELDS, assign, content_notes, reading
+from grantpath.files.calls.opening import holding_proposals, is_code_list, require_clear
+from grantpath.files.formats.grids import Row
+from grantpath.files.history.bad_rows import BadRow, refusal
+from grantpath.files.history.code_maps import CodeMap, read_code_map
+from grantpath.files.history.editions import Ambiguous, Editions
+from grantpath.files.history.folders import history_files
+from grantpath.files.tables.headers import LABELLED, Rank
+from grantpath.files.tables.sources import (
     Options,
     Source,
     about,
@@ -25,7 +25,7 @@ from grantpath.files.sources import (
     sheet_names,
     source_notes,
 )
-from grantpath.files.tables import Column, Table
+from grantpath.files.tables.table import Column, Table
 from grantpath.messages import Message, say, spans
 from grantpath.proposals import Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from grantpath.errors import InputError
 from grantpath.files.cells import is_nothing
-from grantpath.files.code_lists import listed_nodes
-from grantpath.files.headers import TAXONOMY
-from grantpath.files.skos import is_skos, skos_nodes
-from grantpath.files.sources import (
+from grantpath.files.code_lists.nodes import listed_nodes
+from grantpath.files.code_lists.parents import parents_of, with_zeros
+from grantpath.files.code_lists.skos import is_skos, skos_nodes
+from grantpath.files.tables.headers import TAXONOMY
+from grantpath.files.tables.sources import (
     Options,
     Source,
     about,
@@ -20,8 +21,7 @@ from grantpath.files.sources import (
     sheet_names,
     source_notes,
 )
-from grantpath.files.tables import Table
-from grantpath.files.trees import parents_of, with_zeros
+from grantpath.files.tables.table import Table
 from grantpath.messages import shortened
 from grantpath.taxonomy import Node, Taxonomy
 

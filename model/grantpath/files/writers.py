@@ -14,11 +14,11 @@ from typing import Any, BinaryIO
 import orjson
 
 from grantpath.errors import InputError
-from grantpath.files.added import COLUMNS, AddedColumns, distinct
 from grantpath.files.cells import text
 from grantpath.files.checking import Checked
-from grantpath.files.saving import replacing
-from grantpath.files.tables import Table
+from grantpath.files.results.added import COLUMNS, AddedColumns, distinct
+from grantpath.files.results.saving import replacing
+from grantpath.files.tables.table import Table
 
 Writer = Callable[[BinaryIO, Table, Iterable[Checked]], None]
 _PARQUET_GROUP_ROWS = 4096
@@ -47,7 +47,7 @@ def write_delimited(stream: BinaryIO, table: Table, checked: Iterable[Checked], 
 
 
 def write_workbook(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
-    from grantpath.files import workbooks
+    from grantpath.files.results import workbooks
 
     workbooks.write(stream, table, checked)
 

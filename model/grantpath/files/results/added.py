@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from grantpath.answers import Answer, Declared, LabelPath
 from grantpath.files.cells import HAN
-from grantpath.files.tables import Table
+from grantpath.files.tables.table import Table
 from grantpath.messages import Language, term, translated
 from grantpath.problems import Failure, Problem
 

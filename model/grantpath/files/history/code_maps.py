@@ -6,9 +6,9 @@ from pathlib import Path
 
 from grantpath.errors import InputError, listed
 from grantpath.files.cells import code_and_name, code_label, items
-from grantpath.files.headers import CODE_MAP
-from grantpath.files.sources import Options, Source, about, check_columns, read_tables, sheet_names
-from grantpath.files.tables import Table
+from grantpath.files.tables.headers import CODE_MAP
+from grantpath.files.tables.sources import Options, Source, about, check_columns, read_tables, sheet_names
+from grantpath.files.tables.table import Table
 from grantpath.messages import say
 
 EVERY_ROW = "all"

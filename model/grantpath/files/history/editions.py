@@ -8,9 +8,9 @@ from pathlib import Path
 
 from grantpath.errors import InputError, listed
 from grantpath.files.cells import text
-from grantpath.files.code_maps import EVERY_ROW, CodeMap
-from grantpath.files.grids import Row
-from grantpath.files.tables import Table
+from grantpath.files.formats.grids import Row
+from grantpath.files.history.code_maps import EVERY_ROW, CodeMap
+from grantpath.files.tables.table import Table
 from grantpath.messages import say
 from grantpath.taxonomy import Node, Taxonomy
 

@@ -14,8 +14,8 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
 
 from grantpath.errors import InputError
-from grantpath.files import xlsx_parts
-from grantpath.files.grids import Grid, Merge, Opener, Row
+from grantpath.files.formats import xlsx_parts
+from grantpath.files.formats.grids import Grid, Merge, Opener, Row
 from grantpath.messages import say
 
 _SMALL_RECTANGLE = 2**20  # cells

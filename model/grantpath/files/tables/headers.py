@@ -1,4 +1,4 @@
-"""Which field a header names, as people write headers. columns.py also looks at what stands below."""
+"""Which field a header names, as people write headers."""
 
 import re
 import unicodedata

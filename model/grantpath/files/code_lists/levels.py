@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grantpath.files.cells import CODE, code_and_name, label
-from grantpath.files.contents import mostly, texts_of
-from grantpath.files.headers import CODE_WORD, LEVELS, NAME_WORD, Rank, fold
-from grantpath.files.tables import SAMPLE_CELLS, Column, Table, cells_of
-from grantpath.files.trees import by_prefix
+from grantpath.files.code_lists.parents import by_prefix
+from grantpath.files.tables.contents import mostly, texts_of
+from grantpath.files.tables.headers import CODE_WORD, LEVELS, NAME_WORD, Rank, fold
+from grantpath.files.tables.table import SAMPLE_CELLS, Column, Table, cells_of
 
 
 class Level(NamedTuple):

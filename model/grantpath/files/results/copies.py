@@ -12,11 +12,11 @@ from typing import Any, BinaryIO
 import xlsxwriter
 
 from grantpath.errors import InputError
-from grantpath.files.added import AddedColumns
 from grantpath.files.cells import text
-from grantpath.files.grids import Opener, parsing
-from grantpath.files.tables import Table
-from grantpath.files.worksheets import MAX_CELL_CHARACTERS
+from grantpath.files.formats.grids import Opener, parsing
+from grantpath.files.results.added import AddedColumns
+from grantpath.files.results.worksheets import MAX_CELL_CHARACTERS
+from grantpath.files.tables.table import Table
 from grantpath.messages import say
 
 _EXACT_BELOW = 10**15  # Excel rounds longer numbers

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from grantpath.files.grids import Merge
+from grantpath.files.formats.grids import Merge
 
 
 def parsed(package: ZipFile, part: str) -> Any:

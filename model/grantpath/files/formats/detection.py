@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any
 
 from grantpath.errors import InputError
-from grantpath.files import texts
-from grantpath.files.grids import Grid, Opener, Row, TooLarge, parsing
+from grantpath.files.formats import texts
+from grantpath.files.formats.grids import Grid, Opener, Row, TooLarge, parsing
 from grantpath.messages import say, shortened
 
 _ZIP, _GZIP, _OFFICE_97 = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
@@ -72,7 +72,7 @@ def _plain(opened: Opener, encoding: str | None, max_bytes: int | None) -> list[
     if other := next((kind for name, kind in _OTHER_PACKAGES.items() if name in names), None):
         raise InputError(say("not_a_table", kind=other))
     if start.startswith(_OFFICE_97) or _is_package(names):
-        from grantpath.files.sheets import sheets
+        from grantpath.files.formats.sheets import sheets
 
         with parsing("Excel"):
             return sheets(opened, names)

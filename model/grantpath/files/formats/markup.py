@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from grantpath.errors import InputError
-from grantpath.files.grids import Grid, Merge, Row
+from grantpath.files.formats.grids import Grid, Merge, Row
 from grantpath.messages import say
 
 _EXCEL_2003 = "urn:schemas-microsoft-com:office:spreadsheet"

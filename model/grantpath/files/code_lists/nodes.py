@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 from grantpath.errors import InputError, listed
-from grantpath.files import rows
+from grantpath.files.calls import rows
 from grantpath.files.cells import CODE, code_and_name, code_label, is_blank, is_nothing, items, text
-from grantpath.files.code_columns import Level, is_name, levels_of, parent_names, row_ids
-from grantpath.files.grids import Row
-from grantpath.files.tables import Column, Table, cells_of
+from grantpath.files.code_lists.levels import Level, is_name, levels_of, parent_names, row_ids
+from grantpath.files.formats.grids import Row
+from grantpath.files.tables.table import Column, Table, cells_of
 from grantpath.messages import say, shortened, spans
 from grantpath.taxonomy import Node
 

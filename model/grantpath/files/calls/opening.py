@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from grantpath.errors import InputError
-from grantpath.files import contents
+from grantpath.files.calls.columns import CODE_FIELDS, assign
 from grantpath.files.cells import word_count
-from grantpath.files.columns import CODE_FIELDS, assign
-from grantpath.files.grids import TooLarge
-from grantpath.files.headers import PROPOSALS, Rank
-from grantpath.files.sources import (
+from grantpath.files.formats.grids import TooLarge
+from grantpath.files.tables import contents
+from grantpath.files.tables.headers import PROPOSALS, Rank
+from grantpath.files.tables.sources import (
     Options,
     Source,
     about,
@@ -18,7 +18,7 @@ from grantpath.files.sources import (
     sheet_names,
     source_notes,
 )
-from grantpath.files.tables import Table
+from grantpath.files.tables.table import Table
 from grantpath.messages import say
 from grantpath.proposals import FIELDS
 from grantpath.taxonomy import Taxonomy

@@ -7,20 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grantpath.files.cells import count_filled, is_blank, is_nothing, text, word_count
-from grantpath.files.grids import Grid, Merge, Row
-from grantpath.files.header_rows import Header, HeaderFinder
-from grantpath.files.headers import Match, Rank, fold
+from grantpath.files.cells import is_blank, is_nothing, text, word_count
+from grantpath.files.formats.grids import Grid, Merge, Row
+from grantpath.files.tables.header_rows import Header, HeaderFinder
+from grantpath.files.tables.headers import Match, Rank, fold
+from grantpath.files.tables.merges import continues_a_proposal, with_merges
+from grantpath.files.tables.remarks import HAS_REMARK, is_caption, is_merged_across, is_total_or_note
 from grantpath.messages import Message, say, shortened, spans
 
 SAMPLE_CELLS = 50
 _SHORT_CELL, _HEADER_WORDS = 100, 6
-_COUNT = r"[\s:：]*+[\d,.一两二三四五六七八九十]*+\s*+(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
-_TOTAL = r"[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?"
-_NOTE = r"注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|\w{0,8}[签盖][字名章]|notes?|source"
-_REMARK = rf"(?:{_TOTAL}){_COUNT}(?:[(（].{{0,20}}[)）])?|(?:{_NOTE})\s*[:：].*|以下空白|```\w*|[-=:]{{3,}}"
-_IS_REMARK = re.compile(_REMARK, re.IGNORECASE | re.DOTALL)
-_HAS_REMARK = re.compile(rf"^\s*(?:{_REMARK})\s*$", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -82,7 +78,7 @@ class Table:
         for row, kind in self._classified():
             if kind == "skipped_merged" and held:
                 held = held._replace(lines=[*held.lines, *row.lines])
-            if kind == "skipped_header" and held and len(self.header.names) > 1 and _is_caption(held, row):
+            if kind == "skipped_header" and held and len(self.header.names) > 1 and is_caption(held, row):
                 self.skipped[held.number] = ("skipped_remark", held)
                 held = None
             if kind:
@@ -163,8 +159,8 @@ class Table:
         header, places = self.header, None
         own_rows = {row.number for row in header.rows}
         has_keys = self.grid.kind in ("json", "parquet")
-        lead = _lead(header)
-        for row, cells, merges in _with_merges(self.grid):
+        is_delimited = self.grid.kind == "text" and bool(header.rows)
+        for row, cells, merges in with_merges(self.grid):
             if row.number in own_rows or (not row.fault and all(map(is_blank, row.cells))):
                 continue
             if has_keys:
@@ -176,24 +172,23 @@ class Table:
             # Once the table is measured, only the rows that were skipped need another look.
             labels = _labels(row) if not self._is_measured or row.number in self.skipped else ""
             if labels and (further := self._as_header(row, labels, header)):
-                header, places, lead = further, self._places(further), _lead(further)
+                header, places = further, self._places(further)
                 yield row, "skipped_header"
                 continue
             fault = row.fault
-            if (
-                self.grid.kind == "text"
-                and header.rows
-                and not all(map(is_blank, cells[len(header.names) :]))
-            ):
+            if is_delimited and not all(map(is_blank, cells[len(header.names) :])):
                 fault = fault or say("extra_cells")
-            kind = None
-            if self._is_remark(row, labels, header, merges):
-                kind = "skipped_remark"
-            elif merges and any(
-                merge.first_column == lead and _continues(merge, row, header) for merge in merges
-            ):
-                kind = "skipped_merged"
+            kind = self._kind(row, labels, header, merges)
             yield Row(row.number, row.cells, fault, (_arranged(cells, places),)), kind
+
+    def _kind(self, row: Row, labels: str, header: Header, merges: list[Merge]) -> str | None:
+        if HAS_REMARK.search(labels):
+            needed_cells = self._finder.needed_cells(header, list(map(text, row.cells)))
+            if is_total_or_note(row, needed_cells):
+                return "skipped_remark"
+        if merges and is_merged_across(row, header, merges):
+            return "skipped_remark"
+        return "skipped_merged" if merges and continues_a_proposal(row, header, merges) else None
 
     def _as_header(self, row: Row, labels: str, current: Header) -> Header | None:
         """Printed lists and joined files repeat their header, and a sheet may hold several tables."""
@@ -217,19 +212,6 @@ class Table:
             self._layouts[header.number] = places
         return self._layouts[header.number]
 
-    def _is_remark(self, row: Row, labels: str, header: Header, merges: list[Merge]) -> bool:
-        """A total, a note under the table, or a caption that is merged across it."""
-        if merges and count_filled(row.cells) == 1:
-            spanned = (header.names[merge.first_column : merge.last_column + 1] for merge in merges)
-            if any(sum(map(bool, names)) > 1 for names in spanned):
-                return True
-        if not _HAS_REMARK.search(labels):
-            return False
-        shown = list(map(text, row.cells))
-        needed = self._finder.needed_cells(header, shown)
-        leads = any(map(_IS_REMARK.fullmatch, [next(filter(None, shown)), *needed]))
-        return leads and all(_IS_REMARK.fullmatch(cell) or re.fullmatch(_COUNT, cell) for cell in needed)
-
 
 def cells_of(row: Row, columns: Sequence[Column]) -> list[Any]:
     return [
@@ -245,45 +227,8 @@ def _labels(row: Row) -> str:
     return "\n".join([cell for cell in row.cells if type(cell) is str and len(cell) < _SHORT_CELL]).lower()
 
 
-def _with_merges(grid: Grid) -> Iterator[tuple[Row, Sequence[Any], list[Merge]]]:
-    """Each row, its cells with those that are merged from above filled in, and the merges that it is in."""
-    waiting = sorted(grid.merges, reverse=True)
-    current: dict[Merge, Any] = {}
-    for row in grid.rows():
-        while waiting and waiting[-1].first_row <= row.number:
-            merge = waiting.pop()
-            is_here = merge.first_row == row.number and merge.first_column < len(row.cells)
-            current[merge] = row.cells[merge.first_column] if is_here else ""
-        cells = row.cells
-        if current and (current := {m: cell for m, cell in current.items() if m.last_row >= row.number}):
-            cells = [*cells, *[""] * (max(merge.first_column for merge in current) + 1 - len(cells))]
-            for merge, cell in current.items():
-                cells[merge.first_column] = cell
-        yield row, cells, list(current)
-
-
-def _lead(header: Header) -> int | None:
-    """The column whose merged cells show that several rows are one proposal."""
-    found = [
-        (match.field != "title", match.rank, place)
-        for place, match in enumerate(header.matches)
-        if match and match.field in ("title", "abstract")
-    ]
-    return min(found)[-1] if found else None
-
-
-def _continues(merge: Merge, row: Row, header: Header) -> bool:
-    return header.number < merge.first_row < row.number
-
-
 def _arranged(cells: Sequence[Any], places: list[int] | None) -> Sequence[Any]:
     if places is None:
         return cells
     by_place = dict(zip(places, cells, strict=False))
     return [by_place.get(place) for place in range(max(places) + 1)]
-
-
-def _is_caption(row: Row, header_row: Row) -> bool:
-    """A lone cell in the first column, just above a wider header."""
-    is_alone = count_filled(row.cells) == 1 < count_filled(header_row.cells) and not is_blank(row.cells[0])
-    return is_alone and row.number == header_row.number - 1

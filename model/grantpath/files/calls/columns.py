@@ -7,11 +7,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from grantpath.files import contents
-from grantpath.files.added import is_added_header
 from grantpath.files.cells import text
-from grantpath.files.headers import LEVEL_CODES, PROPOSALS, Rank, fold
-from grantpath.files.tables import Column, Question, Table
+from grantpath.files.results.added import is_added_header
+from grantpath.files.tables import contents
+from grantpath.files.tables.headers import LEVEL_CODES, PROPOSALS, Rank, fold
+from grantpath.files.tables.table import Column, Question, Table
 from grantpath.messages import Message, say, shortened
 from grantpath.proposals import FIELDS
 from grantpath.taxonomy import Taxonomy

@@ -7,8 +7,8 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from grantpath.files.cells import count_filled, is_blank, text, word_count
-from grantpath.files.grids import Grid, Row
-from grantpath.files.headers import Layout, Match, Rank, fold
+from grantpath.files.formats.grids import Grid, Row
+from grantpath.files.tables.headers import Layout, Match, Rank, fold
 
 HEADER_WITHIN = 50
 TITLE_WORDS = 3.5  # fewer make a label, not a proposal's title
@@ -70,7 +70,9 @@ class HeaderFinder:
         """The row as the header of a further table, if it is one."""
         header = self.header(row)
         sure = {match.field for match in header.matches if match and match.rank <= Rank.REMARKED}
-        is_header = len(sure) > 1 or all(map(_is_label, header.names))
+        # A proposal may have the word Abstract in the place of one, but then has an id or a title too.
+        has_data = any(re.search(r"\d", name) or not _is_label(name) for name in header.names)
+        is_header = len(sure) > 1 or (not has_data and "title" in sure)
         return header if is_header and not self.layout.lacks(sure) else None
 
     def merit(self, header: Header) -> tuple[int, int]:

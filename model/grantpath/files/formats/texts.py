@@ -15,7 +15,7 @@ from charset_normalizer import from_bytes
 from pydantic_core import from_json
 
 from grantpath.errors import InputError
-from grantpath.files.grids import Grid, Opener, Row
+from grantpath.files.formats.grids import Grid, Opener, Row
 from grantpath.messages import say
 
 # Likeliest first. Left open, charset-normalizer takes small GBK files for Korean.
@@ -41,7 +41,7 @@ def _readings(lines: Lines) -> list[Grid]:
     top = list(islice(filter(None, map(str.strip, lines())), 6))
     start = "\n".join(line[:200] for line in top)
     if re.match(r"<([!?]|(html|head|body|table|meta|style|div|workbook)\b)", start, re.IGNORECASE):
-        from grantpath.files.markup import markup_grids
+        from grantpath.files.formats.markup import markup_grids
 
         return markup_grids("".join(lines()))
     records = [line[0] + line[-1] == "{}" for line in top]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grantpath.errors import InputError
-from grantpath.files.sources import about
+from grantpath.files.tables.sources import about
 
 
 @contextmanager

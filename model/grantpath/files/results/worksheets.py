@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from grantpath.errors import InputError
-from grantpath.files.xlsx_parts import area, column_letters, column_number, parsed, related
+from grantpath.files.formats.xlsx_parts import area, column_letters, column_number, parsed, related
 from grantpath.messages import say
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's

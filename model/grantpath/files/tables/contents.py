@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
 from grantpath.files.cells import HAN, items, label, text, word_count
-from grantpath.files.header_rows import TITLE_WORDS
-from grantpath.files.tables import Column
+from grantpath.files.tables.header_rows import TITLE_WORDS
+from grantpath.files.tables.table import Column
 from grantpath.taxonomy import Taxonomy
 
 # How unlike chance a column's codes are: 0812 or C01; 812, which may be a sum; 08 or A; 8.

@@ -16,13 +16,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from lxml import etree
 
 from grantpath.errors import InputError
-from grantpath.files import xlsx_parts
-from grantpath.files.added import COLUMNS, AddedColumns
+from grantpath.files.calls.summary import DOUBTS, marks
 from grantpath.files.checking import Checked
-from grantpath.files.grids import parsing
-from grantpath.files.summary import DOUBTS, marks
-from grantpath.files.tables import Table
-from grantpath.files.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, child
+from grantpath.files.formats import xlsx_parts
+from grantpath.files.formats.grids import parsing
+from grantpath.files.results.added import COLUMNS, AddedColumns
+from grantpath.files.results.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, child
+from grantpath.files.tables.table import Table
 from grantpath.messages import say
 
 _PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
@@ -35,7 +35,7 @@ def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
     if table.grid.kind == "xlsx" and table.grid.workbook:
         original, sheet, shift = table.grid.workbook(), str(table.grid.sheet), 0
     else:
-        from grantpath.files.copies import copy_as_xlsx
+        from grantpath.files.results.copies import copy_as_xlsx
 
         sheet, shift = copy_as_xlsx(original := io.BytesIO(), table)
     with original, ZipFile(original) as package, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as out:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from grantpath.answers import Answer
+from grantpath.files.calls.columns import CODE_FIELDS, content_notes
 from grantpath.files.checking import Checked
-from grantpath.files.columns import CODE_FIELDS, content_notes
-from grantpath.files.tables import Table
+from grantpath.files.tables.table import Table
 from grantpath.messages import Message, say
 from grantpath.problems import Failure
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grantpath.errors import InputError, listed
-from grantpath.files.added import distinct
-from grantpath.files.grids import Row
-from grantpath.files.saving import replacing
-from grantpath.files.tables import Table, cells_of
+from grantpath.files.formats.grids import Row
+from grantpath.files.results.added import distinct
+from grantpath.files.results.saving import replacing
+from grantpath.files.tables.table import Table, cells_of
 from grantpath.files.writers import write_rows
 
 

@@ -12,11 +12,11 @@ from typing import IO
 
 from grantpath.errors import InputError
 from grantpath.files.cells import count_filled
-from grantpath.files.formats import grids
-from grantpath.files.grids import Grid, Opener
-from grantpath.files.header_rows import HEADER_WITHIN, Header, HeaderFinder, is_place
-from grantpath.files.headers import Layout, Match, Rank, fold
-from grantpath.files.tables import Column, Table
+from grantpath.files.formats.detection import grids
+from grantpath.files.formats.grids import Grid, Opener
+from grantpath.files.tables.header_rows import HEADER_WITHIN, Header, HeaderFinder, is_place
+from grantpath.files.tables.headers import Layout, Match, Rank, fold
+from grantpath.files.tables.table import Column, Table
 from grantpath.messages import Message, as_message, say, shortened
 
 Source = str | os.PathLike[str] | bytes

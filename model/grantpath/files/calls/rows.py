@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from grantpath.errors import InputError
 from grantpath.files.cells import code_label, is_nothing, items, label, prose, text
-from grantpath.files.grids import Row
-from grantpath.files.headers import LEVEL_CODES
-from grantpath.files.tables import Table, cells_of
+from grantpath.files.formats.grids import Row
+from grantpath.files.tables.headers import LEVEL_CODES
+from grantpath.files.tables.table import Table, cells_of
 from grantpath.messages import say
 from grantpath.problems import usable_id
 from grantpath.proposals import MAX_FIELD_CHARACTERS, split_items

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from grantpath.files.formats import is_table_name
-from grantpath.files.sources import Source
+from grantpath.files.formats.detection import is_table_name
+from grantpath.files.tables.sources import Source
 from grantpath.messages import say, shortened
 
 

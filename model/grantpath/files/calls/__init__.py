@@ -1,0 +1,1 @@
+"""A table to proposals, and what became of them."""

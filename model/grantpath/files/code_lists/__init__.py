@@ -1,0 +1,1 @@
+"""A table, or SKOS, to the nodes of a tree."""

@@ -1,0 +1,1 @@
+"""Bytes of any format to numbered rows of cells."""

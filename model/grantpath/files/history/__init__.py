@@ -1,0 +1,1 @@
+"""Past proposals in many files, under several editions of the codes."""

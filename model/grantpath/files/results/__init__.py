@@ -1,0 +1,1 @@
+"""The answers, written beside the rows that they are for."""
