@@ -47,6 +47,9 @@ def test_another_abstract_stands_in_where_the_first_is_empty(read):
         ({"申请代码": "", "归口": "0812"}, ["0812"]),
         ({"所属学科": 812}, ["0812"]),
         ({"code": "0812"}, ["0812"]),
+        ({"研究领域": "0812 计算机科学与技术"}, ["0812"]),
+        ({"model": "0812"}, ["0812"]),
+        ({"predicted_codes": "0812", "alternatives": "0710"}, []),
         ({"大类": "08", "小类": "0812"}, ["0812"]),
         ({"申请代码": "0812", "学科门类": "08", "等级": "A", "月份": "07"}, ["0812"]),
         ({"年限": 1, "经费": 80, "Note": "A study", "日期": "2027-01-08"}, []),
@@ -212,3 +215,8 @@ def test_merged_cells(read):
 )
 def test_a_title_that_starts_like_a_total_or_a_header_is_a_proposal(read, title):
     assert [found[1] for found in read(delimited([["title"], [TITLE], [title]]))] == [TITLE, title]
+
+
+def test_the_word_abstract_in_the_place_of_one_does_not_start_a_new_table(read):
+    rows = [["title", "abstract"], ["Gut flora", "Abstract"], [TITLE, ABSTRACT]]
+    assert [found[1] for found in read(delimited(rows))] == ["Gut flora", TITLE]

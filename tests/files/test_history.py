@@ -95,7 +95,7 @@ def test_evaluate_goes_on_without_bad_rows_and_writes_them_down(folder):
         main, ["evaluate", "past", "past/later.xlsx", "--json", "--skip-bad-rows", "past/bad.csv"]
     )
     assert json.loads(run.stdout)["rows"] == 3
-    assert "later.xlsx [2022年]: 1 rows" in run.stderr
+    assert "later.xlsx [2022年]: 1." in run.stderr
     assert "tree.csv was not read" in run.stderr and "通知.pdf was not read" in run.stderr
     [bad] = csv.DictReader((folder / "past/bad.csv").read_text(encoding="utf-8-sig").splitlines())
     assert (bad["row"], bad["fault"], bad["项目名称"]) == ("3", "unknown code 999", "芯片")

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from grantpath.files.cells import text
-from grantpath.files.results.added import is_added_header
+from grantpath.files.results.added import added_headers
 from grantpath.files.tables import contents
 from grantpath.files.tables.headers import LEVEL_CODES, PROPOSALS, Rank, fold
 from grantpath.files.tables.table import Column, Question, Table
@@ -21,7 +21,9 @@ _LISTS = ("keywords", "declared_codes", "codes", "within")  # every column of th
 _ABSTRACT_HINT = re.compile(
     "摘要|简[介述]|概[述要况]|内容|目标|abstract|summary|synopsis|descri|objective|aims"
 )
-_CODE_HINT = re.compile("[代编]码|学科|分类|领域|code|discipline|subject|field|panel|classif|categor|topic")
+_CODE_HINT = re.compile(
+    "[代编]码|学科|分类|领域|方向|code|discipline|subject|field|panel|classif|categor|topic"
+)
 # Such a column may well be about someone else, or another time.
 _OTHERS = re.compile(
     "意见|评[审议语]|专家|备注|人|单位|成果|[原旧]|推荐|review|comment|remark|note|expert|applicant"
@@ -111,6 +113,7 @@ def _without_rivals(table: Table, field: str, columns: list[Column]) -> list[Col
 
 def _unclaimed(table: Table) -> list[Column]:
     """The filled columns that are not read, were not left unread on purpose, and are not our own answers."""
+    added = added_headers(table)
     return [
         column
         for column in table.columns.values()
@@ -118,7 +121,7 @@ def _unclaimed(table: Table) -> list[Column]:
         and not table.field_of(column)
         and column not in table.spare_abstracts
         and column.rank != Rank.CHOSEN
-        and not is_added_header(column.header)
+        and column.header not in added
     ]
 
 
@@ -151,6 +154,8 @@ def _look_for_title(table: Table) -> None:
 
 def _look_for_codes(table: Table, taxonomy: Taxonomy) -> None:
     named = [column for field in CODE_FIELDS for column in table.fields.get(field, ()) if column.sample]
+    if not named:
+        _release_research_field(table, taxonomy)
     evidence = {
         column.place: found
         for column in _unclaimed(table)
@@ -174,10 +179,22 @@ def _look_for_codes(table: Table, taxonomy: Taxonomy) -> None:
 
 
 def _is_passed_over(column: Column, has_codes: bool) -> bool:
-    """A spare id or title; or the true codes of a labelled file, which `infer` leaves alone."""
-    if not column.match:
-        return False
-    return column.match.field != "codes" or has_codes or fold(column.header) in ("codes", "truecodes")
+    """A spare id; or the true codes of a labelled file, which `infer` leaves alone."""
+    field = column.match and column.match.field
+    return field == "id" or (
+        field == "codes" and (has_codes or fold(column.header) in ("codes", "truecodes"))
+    )
+
+
+def _release_research_field(table: Table, taxonomy: Taxonomy) -> None:
+    """Some forms ask for the code under 研究领域. As text, it would sway the answer that it is checked by."""
+    columns = table.fields.get("research_field", [])
+    is_codes = [
+        column.rank != Rank.CHOSEN and contents.code_evidence(column, taxonomy) == "distinctive"
+        for column in columns
+    ]
+    if any(is_codes) and not table.layout.lacks(table.fields.keys() - {"research_field"}):
+        del table.fields["research_field"]
 
 
 def _adds_nothing(column: Column, others: Sequence[Column], taxonomy: Taxonomy) -> bool:

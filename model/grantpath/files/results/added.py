@@ -82,8 +82,10 @@ class AddedColumns:
         return f"{named} ({', '.join(facts)})" if facts else named
 
 
-def is_added_header(header: str) -> bool:
-    return bool(_ADDED_HEADER.fullmatch(header))
+def added_headers(table: Table) -> set[str]:
+    """In a file that was checked before, the headers that it gained."""
+    found = set(filter(_ADDED_HEADER.fullmatch, table.header.names))
+    return found if any("predicted_codes" in header for header in found) else set()
 
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

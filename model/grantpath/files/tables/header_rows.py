@@ -70,7 +70,7 @@ class HeaderFinder:
         """The row as the header of a further table, if it is one."""
         header = self.header(row)
         sure = {match.field for match in header.matches if match and match.rank <= Rank.REMARKED}
-        # A proposal may have the word Abstract in the place of one, but then has an id or a title too.
+        # A proposal may have the word Abstract in the place of one, so by itself only a title counts.
         has_data = any(re.search(r"\d", name) or not _is_label(name) for name in header.names)
         is_header = len(sure) > 1 or (not has_data and "title" in sure)
         return header if is_header and not self.layout.lacks(sure) else None

@@ -32,6 +32,5 @@ def continues_a_proposal(row: Row, header: Header, merges: Sequence[Merge]) -> b
         if match and match.field in ("title", "abstract")
     ]
     lead = min(texts)[-1] if texts else None
-    return any(
-        merge.first_column == lead and header.number < merge.first_row < row.number for merge in merges
-    )
+    starts = (merge.first_row for merge in merges if merge.first_column == lead)
+    return any(header.number < start < row.number for start in starts)
