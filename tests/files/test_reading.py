@@ -135,9 +135,9 @@ def test_json_is_one_proposal_or_a_wrapper_of_many(read):
     assert [found[0] for found in read(json.dumps(own).encode())] == ["p"]
     wrapper = {
         "title": "2027",
-        "data": {"list": [{"id": n, "title": "菌群", "abstract": float("nan")} for n in (1, 2)]},
+        "data": {"list": [{"id": n, "title": "NaN3 菌群", "abstract": float("nan")} for n in (1, 2)]},
     }
-    assert read(json.dumps(wrapper).encode()) == [(n, "菌群", [], "", []) for n in (1, 2)]
+    assert read(json.dumps(wrapper).encode()) == [(n, "NaN3 菌群", [], "", []) for n in (1, 2)]
 
 
 def test_the_fields_of_an_inner_object_are_read(read):

@@ -11,8 +11,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import orjson
 from charset_normalizer import from_bytes
-from pydantic_core import from_json
 
 from grantpath.errors import InputError
 from grantpath.files.formats.grids import Grid, Opener, Row
@@ -24,6 +24,7 @@ SEPARATORS = ",\t;|，；"
 _JSON_ROOT = "(top level)"
 _SAMPLE_BYTES = 2**20
 _JSON_DEPTH = 3
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.?)*+(?:"|\Z))|NaN', re.DOTALL)
 # A cell past a proposal's limits must spoil only its own row.
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
@@ -132,21 +133,27 @@ def _start_with_ids(lines: list[str], separator: str) -> bool:
     return len(starts) == len(lines) and len(shapes) == 1 and "0" in shapes.pop()
 
 
+def _parsed(text: str) -> Any:
+    """Python writes an empty cell of pandas as NaN, which JSON lacks."""
+    return orjson.loads(_STRING_OR_NAN.sub(lambda found: found[1] or "null", text) if "NaN" in text else text)
+
+
 def _json_lines(lines: Lines) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines(), 1):
         if line.strip():
             try:
-                yield number, from_json(line.rstrip())
-            except ValueError as error:
-                yield number, InputError(say("not_json", cause=str(error).replace("line 1 ", "")))
+                yield number, _parsed(line)
+            except orjson.JSONDecodeError as error:
+                yield number, InputError(say("not_json", cause=f"{error.msg}, at character {error.pos + 1}"))
 
 
 def _json_document(text: str) -> list[Grid]:
     """An object may be one record, or a wrapper of lists, as the body of POST /infer/batch is."""
     try:
-        document = from_json(text)
-    except ValueError as error:
-        raise InputError(say("not_json", cause=str(error))) from None
+        document = _parsed(text)
+    except orjson.JSONDecodeError as error:
+        cause = f"{error.msg}, at line {error.lineno}, column {error.colno}"
+        raise InputError(say("not_json", cause=cause)) from None
     if isinstance(document, list) and set(map(type, document)) == {list}:
         return [Grid("text", partial(map, Row, range(1, len(document) + 1), document))]
     if isinstance(document, list):
