@@ -152,11 +152,14 @@ def test_parquet_with_times_that_python_cannot_hold(read):
     assert read(out.getvalue()) == [(None, "菌群", [], "", [])]
 
 
-def test_a_stray_cell_far_away_costs_little(read):
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD3"])
+def test_a_stray_cell_far_away_costs_little(read, cell):
     book = openpyxl.load_workbook(io.BytesIO(xlsx(CLEAN)))
-    book.active["XFD1048576"] = " "
+    book.active[cell] = " "
     book.save(out := io.BytesIO())
-    assert read(out.getvalue()) == MEANT  # its whole rectangle would take half a terabyte
+    started = time.process_time()
+    assert read(out.getvalue()) == MEANT  # the larger rectangle would take half a terabyte
+    assert time.process_time() - started < 2
 
 
 def test_prose_in_a_code_cell_is_refused_quickly(read):

@@ -224,7 +224,8 @@ def cells_of(row: Row, columns: Sequence[Column]) -> list[Any]:
 
 def _labels(row: Row) -> str:
     """Its short texts, to search at once."""
-    return "\n".join([cell for cell in row.cells if type(cell) is str and len(cell) < _SHORT_CELL]).lower()
+    short = [cell.strip() for cell in row.cells if type(cell) is str and 0 < len(cell) < _SHORT_CELL]
+    return "\n".join(short).lower()
 
 
 def _arranged(cells: Sequence[Any], places: list[int] | None) -> Sequence[Any]:
