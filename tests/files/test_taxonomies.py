@@ -259,6 +259,7 @@ def test_prefixes_give_the_tree_in_any_order_of_rows(paths, random):
     [
         (without_parents("07", "0701", "0812", "081201"), "0812 would be at the top level"),
         (without_parents("07", "0701", "P1221"), "P1221 would be at the top level"),
+        (without_parents("1", "1." * 9999), "row 3: code: it has more than"),
         (without_parents("1", "1.1", "2.1"), "2.1 would be at the top level"),
         (without_parents("010000", "010100", "010200", "020100"), "020100 would be at the top level"),
         (without_parents("110", "11011", "A", "B"), "what lies under A, B"),

@@ -4,8 +4,7 @@ A column of the model's codes, or of prose where there is no abstract, is read o
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
 
 from grantpath.files.cells import text
 from grantpath.files.results.added import added_headers
@@ -157,18 +156,14 @@ def _look_for_codes(table: Table, taxonomy: Taxonomy) -> None:
     if not named:
         _release_research_field(table, taxonomy)
     evidence = {
-        column.place: found
+        column: kind
         for column in _unclaimed(table)
-        if not _is_passed_over(column, bool(named)) and (found := contents.code_evidence(column, taxonomy))
+        if not _is_passed_over(column, bool(named))
+        and (kind := contents.code_evidence(column, taxonomy))
+        and (_says(column, _CODE_HINT) or not (kind == "digit" or (kind == "short" and named)))
     }
-    kept = [table.columns[place] for place in evidence]
-    for column in reversed(kept.copy()):
-        if _adds_nothing(column, [other for other in named + kept if other is not column], taxonomy):
-            kept.remove(column)
-    for column in kept:
-        kind, is_hinted = evidence[column.place], _says(column, _CODE_HINT)
-        if not is_hinted and (kind == "digit" or (kind == "short" and named)):
-            continue
+    for column in _without_repeats(list(evidence), named, taxonomy) if evidence else ():
+        kind, is_hinted = evidence[column], _says(column, _CODE_HINT)
         is_varied = kind == "number" and len(set(contents.texts_of(column))) > 2
         if not named and not _says(column, _OTHERS) and (is_hinted or is_varied or kind == "distinctive"):
             table.fields.setdefault("declared_codes", []).append(column)
@@ -197,15 +192,27 @@ def _release_research_field(table: Table, taxonomy: Taxonomy) -> None:
         del table.fields["research_field"]
 
 
-def _adds_nothing(column: Column, others: Sequence[Column], taxonomy: Taxonomy) -> bool:
-    """Its codes repeat those of the other columns, or are their parents: a division beside a code."""
-    covered: defaultdict[int, set[int]] = defaultdict(set)
-    for other in others:
-        for number, nodes in contents.codes_by_row(other, taxonomy).items():
-            covered[number] |= taxonomy.label_set(nodes)
-    own = contents.codes_by_row(column, taxonomy)
-    shared = own.keys() & covered.keys()
-    return 2 * len(shared) > len(own) and all(covered[number].issuperset(own[number]) for number in shared)
+def _without_repeats(columns: list[Column], named: list[Column], taxonomy: Taxonomy) -> list[Column]:
+    """Leaves out a column whose codes repeat the others', or are their parents: a division beside a code."""
+    codes = {column: contents.codes_by_row(column, taxonomy) for column in [*named, *columns]}
+    labels = {
+        column: Counter((number, node) for number, nodes in own.items() for node in taxonomy.label_set(nodes))
+        for column, own in codes.items()
+    }
+    all_labels = Counter(label for own in labels.values() for label in own)
+    all_rows = Counter(number for own in codes.values() for number in own)
+    kept = []
+    for column in reversed(columns):
+        own = codes[column]
+        shared = [number for number in own if all_rows[number] > 1]
+        if 2 * len(shared) > len(own) and all(
+            all_labels[row, node] > 1 for row in shared for node in own[row]
+        ):
+            all_labels.subtract(labels[column])
+            all_rows.subtract(own.keys())
+        else:
+            kept.append(column)
+    return kept[::-1]
 
 
 def _says(column: Column, hint: re.Pattern[str]) -> bool:

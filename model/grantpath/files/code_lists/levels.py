@@ -11,6 +11,8 @@ from grantpath.files.tables.contents import mostly, texts_of
 from grantpath.files.tables.headers import CODE_WORD, LEVELS, NAME_WORD, Rank, fold
 from grantpath.files.tables.table import SAMPLE_CELLS, Column, Table, cells_of
 
+LONGEST_CODE_CELL = 500  # with its name
+
 
 class Level(NamedTuple):
     codes: Column
@@ -143,7 +145,7 @@ def _codes(table: Table, column: Column) -> set[str]:
 
 
 def _bare(cell: object) -> str:
-    typed = unicodedata.normalize("NFKC", label(cell))
+    typed = unicodedata.normalize("NFKC", label(cell)[:LONGEST_CODE_CELL])
     return (code_and_name(typed) or [typed])[0]
 
 

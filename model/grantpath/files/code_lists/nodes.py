@@ -10,7 +10,14 @@ from typing import Any
 from grantpath.errors import InputError, listed
 from grantpath.files.calls import rows
 from grantpath.files.cells import CODE, code_and_name, code_label, is_blank, is_nothing, items, text
-from grantpath.files.code_lists.levels import Level, is_name, levels_of, parent_names, row_ids
+from grantpath.files.code_lists.levels import (
+    LONGEST_CODE_CELL,
+    Level,
+    is_name,
+    levels_of,
+    parent_names,
+    row_ids,
+)
 from grantpath.files.formats.grids import Row
 from grantpath.files.tables.table import Column, Table, cells_of
 from grantpath.messages import say, shortened, spans
@@ -36,6 +43,8 @@ def listed_nodes(table: Table) -> list[Node]:
 def _code(row: Row, column: Column) -> str:
     try:
         typed = code_label(next(iter(cells_of(row, [column])), None), "code")
+        if len(typed) > LONGEST_CODE_CELL:
+            raise InputError(say("too_long", field="code", limit=LONGEST_CODE_CELL))
     except InputError as error:
         raise InputError(f"row {row.number}: {error}") from None
     return re.sub(r"(?<=\d)\.$", "", unicodedata.normalize("NFKC", typed))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from grantpath.errors import InputError
@@ -89,6 +89,7 @@ def column_map(pairs: Sequence[str]) -> dict[str, str]:
     return {header: field.strip() for header, _, field in (pair.rpartition("=") for pair in pairs)}
 
 
+@lru_cache(maxsize=2**14)
 def fold(header: str) -> str:
     """Case, width, spaces, punctuation and traditional characters do not tell headers apart."""
     folded = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header[:_LONGEST]).casefold())
