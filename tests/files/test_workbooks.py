@@ -125,17 +125,16 @@ def test_libreoffice_opens_the_results_and_its_own_formats_are_read(checked, tmp
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=PATIENCE)
         return [(tmp_path / "out" / name).with_suffix(f".{suffix}").read_bytes() for name in names]
 
-    for name, content in {
-        "a": checked(dressed_xlsx())[0],
-        "b": checked(dressed_xls())[0],
-        "c": dressed_xlsx(),
-    }.items():
+    made = [checked(content)[0] for content in (dressed_xlsx(), dressed_xls(), delimited(ROWS))]
+    for name, content in zip("abcd", [*made, dressed_xlsx()], strict=True):
         (tmp_path / f"{name}.xlsx").write_bytes(content)
-    *results, saved_again = converted("xlsx", "a.xlsx", "b.xlsx", "c.xlsx")
+    *results, filtered, saved_again = converted("xlsx", "a.xlsx", "b.xlsx", "c.xlsx", "d.xlsx")
+    sheet = openpyxl.load_workbook(io.BytesIO(filtered)).active
+    assert sheet.auto_filter.ref == sheet.dimensions  # so sorting takes the answers along
     for content in [*results, checked(saved_again)[0]]:
         assert_as_it_was(content)
     # Nothing tells which columns of an .ods file are hidden, so none that was unread may show.
-    content, notes = checked(*converted("ods", "c.xlsx"))
+    content, notes = checked(*converted("ods", "d.xlsx"))
     sheet = openpyxl.load_workbook(io.BytesIO(content)).active
     assert [sheet.column_dimensions[letter].hidden for letter in "ADF"] == [False, True, False]
     assert [note.code for note in notes[-2:]] == ["values_copied", "unread_hidden"]

@@ -26,7 +26,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Libraries meet a damaged file with errors of many types, whose messages may quote it."""
     try:
         yield
-    except (*_UNPACKING_ERRORS, *_PARSING_ERRORS, struct.error):
+    except (*_UNPACKING_ERRORS, *_PARSING_ERRORS, OverflowError, struct.error):
         raise InputError(say("damaged", kind=kind)) from None
 
 

@@ -1,6 +1,6 @@
 """Gives a workbook back with the answers beside its table.
 
-Only the XML of that sheet, of its styles and of its table is edited. Every other part is copied as it is,
+Only the XML of that sheet, its styles and its table or filter is edited. Every other part is copied as it is,
 so charts, comments and pivot tables stay, and so do the values of formulae, which openpyxl would drop.
 """
 
@@ -48,6 +48,7 @@ def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
             worksheet = Worksheet(package, part, table.width, min(headings, default=1))
             worksheet.add_columns([width for _, _, width in COLUMNS.values()])
             edited |= worksheet.widened_tables(added.header)
+            edited |= _with_filter_area(package, sheet, worksheet.filter_area)
         lines = merge(
             (Line(number, added.header, heading) for number in sorted(headings)),
             _answers(checked, added, shift, doubtful),
@@ -86,6 +87,19 @@ def _without_macros(package: ZipFile, table: Table) -> dict[str, Any]:
     if any(map(_MACROS.search, package.namelist())):
         table.notes.append(say("macros_dropped"))
     return edited
+
+
+def _with_filter_area(package: ZipFile, sheet: str, area: str | None) -> dict[str, Any]:
+    """LibreOffice takes a filter's area from a hidden name, and would sort the rows without their answers."""
+    part = xlsx_parts.workbook_part(package)
+    workbook = xlsx_parts.parsed(package, part)
+    number = [own.get("name") for own in workbook.iter("{*}sheet")].index(sheet)
+    for name in workbook.iter("{*}definedName") if area else ():
+        if (name.get("name"), name.get("localSheetId")) == ("_xlnm._FilterDatabase", str(number)):
+            absolute = re.sub(r"([A-Z]+)(\d+)", r"$\1$\2", str(area))
+            name.text = f"{name.text.rpartition('!')[0]}!{absolute}"
+            return {part: workbook}
+    return {}
 
 
 def _add_styles(package: ZipFile, edited: dict[str, Any]) -> tuple[int, int]:

@@ -60,6 +60,10 @@ class Worksheet:
         for own_filter in self._frame.findall("{*}autoFilter"):
             self._widen(own_filter)
 
+    @property
+    def filter_area(self) -> str | None:
+        return next((own.get("ref") for own in self._frame.findall("{*}autoFilter")), None)
+
     def widened_tables(self, header: Sequence[str]) -> dict[str, Any]:
         """The sheet's Excel table, taking in the new columns: else sorting it would leave them behind."""
         edited = {}
