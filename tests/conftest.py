@@ -13,6 +13,6 @@ def trained(tmp_path_factory):
     return cache(lambda recipe: train_tiny(tmp_path_factory.mktemp(recipe) / recipe, recipe))
 
 
-@pytest.fixture(params=["fast", "tipin", "pretrained"])
+@pytest.fixture(params=["fast", "hybrid", "tipin", "pretrained"])
 def bundle_folder(request, trained):
     return trained(request.param)

@@ -11,6 +11,7 @@ from servers import ROOT
 PROPOSALS, TAXONOMY = ROOT / "examples/proposals.csv", ROOT / "examples/taxonomy.csv"
 SMALL = {
     "fast": {"min_steps": 30},
+    "hybrid": {"min_steps": 30, "max_tokens": 48},
     "tipin": {
         "width": 32,
         "heads": 2,
@@ -85,13 +86,13 @@ def save_tiny_encoder(folder, width=32, layers=1):
 def tiny_settings(folder, recipe, **changes):
     from grantpath_training.settings import settings_from
 
-    if recipe == "pretrained":
-        changes["encoder"] = save_tiny_encoder(folder / "encoder")
+    if recipe in ("pretrained", "hybrid"):  # only a wide one gets int8 layers
+        changes["encoder"] = save_tiny_encoder(folder / "encoder", width=256 if recipe == "hybrid" else 32)
     return settings_from(recipe=recipe, **SMALL[recipe] | changes)
 
 
 def train_tiny(out, recipe="fast", **changes):
     from grantpath_training.pipeline import train
 
-    train(*examples(), None, tiny_settings(out.parent, recipe, **changes), out)
+    train(*examples(), None, tiny_settings(out.parent, recipe, **changes), out, "cpu")
     return out

@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 from grantpath_cli import options
-from grantpath_cli.history import HistoryOptions, history_options
+from grantpath_cli.history import SOURCE, HistoryOptions, history_options
 
 
 @click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=SOURCE)
 @options.model
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option(

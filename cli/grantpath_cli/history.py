@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 SOURCE = click.Path(exists=True, path_type=Path)
 _OPTIONS = [
-    click.argument("files", metavar="FILE...", nargs=-1, required=True, type=SOURCE),
     options.columns,
     click.option("--sheet", help="The one sheet to read of each workbook.  [default: all with proposals]"),
     options.encoding,
@@ -63,7 +62,7 @@ class HistoryOptions:
         """The proposals, and then any dev set. Prints the notes on them."""
         from grantpath.files.history.bad_rows import save_bad_rows
         from grantpath.files.history.code_maps import CodeMap
-        from grantpath.files.labelled import History
+        from grantpath.files.labelled import History, Labelled
         from grantpath.files.tables.headers import CODE_MAP
         from grantpath.files.tables.sources import Options
         from grantpath.messages import say
@@ -74,7 +73,7 @@ class HistoryOptions:
         history = History(taxonomy, Options(columns, self.sheet, self.encoding), code_maps)
         others = [*apart_from, *(Path(code_map.name) for code_map in code_maps)]
         written = [self.skip_bad_rows] if self.skip_bad_rows else []
-        sets = [history.read(self.files, [*others, *written, *dev])]
+        sets = [history.read(self.files, [*others, *written, *dev]) if self.files else Labelled([], [], [])]
         sets += [history.read(dev, [*others, *written])] if dev else []
         history.check(skip_bad_rows=bool(written))
         for out in written:

@@ -14,17 +14,26 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=SOURCE)
 @click.option("--taxonomy", "taxonomy_file", type=_FILE, required=True, help="The codes, names and parents.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The folder for the bundle.")
 @click.option("--dev", type=SOURCE, multiple=True, help="Proposals to calibrate on.  [default: a tenth]")
-@click.option(
-    "--recipe", type=click.Choice(["fast", "hybrid", "tipin", "pretrained"]), help="[default: fast]"
-)
+@click.option("--recipe", metavar="NAME", help="fast, hybrid, tipin or pretrained.  [default: fast]")
 @click.option("--encoder", help="For `pretrained` and `hybrid`: a Hugging Face name or a folder.")
+@click.option(
+    "--tune", is_flag=True, default=None, help="For `hybrid`: also fine-tune the encoder. It wants a GPU."
+)
 @click.option("--epochs", type=int, help="[default: the recipe's]")
 @click.option("--seed", type=int, help="The same seed gives the same model.  [default: 13]")
 @click.option("--flag-level", type=int, help="The disciplines' level.  [default: the first that branches]")
 @click.option("--config", type=_FILE, help="A TOML file of further settings.")
+@click.option(
+    "--suspects",
+    metavar="OUT.csv",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=options.output(".csv"),
+    help="Write the training rows here, those whose codes look most wrong first.",
+)
 @options.device
 @history_options
 @click.option(
@@ -42,6 +51,7 @@ def train(
     out: Path,
     dev: tuple[Path, ...],
     config: Path | None,
+    suspects: Path | None,
     device: str,
     taxonomy_columns: dict[str, str],
     taxonomy_sheet: str | None,
@@ -50,6 +60,7 @@ def train(
 ) -> None:
     """Train a model on proposals whose true codes are known. Each FILE may be a folder.
 
+    Without any FILE, `--recipe hybrid` makes a model from the code list alone.
     An interrupted run goes on from its checkpoint when the same command is given again.
     """
     if not all(map(find_spec, ("torch", "accelerate", "onnxscript", "scipy"))):
@@ -64,7 +75,6 @@ def train(
     }
     flags["columns"] = {header: field for header, field in flags["columns"].items() if header not in shared}
     history = HistoryOptions.taken_from(flags)
-    settings = settings_from(config, **flags)
     check_destination(out)
     notes: list[str] = []
     taxonomy = read_taxonomy(
@@ -75,13 +85,14 @@ def train(
         notes=notes,
     )
     click.echo("\n  ".join([shape(taxonomy), *notes]), err=True)
-    parts = history.read(taxonomy, dev, apart_from=[taxonomy_file])
+    parts = history.read(taxonomy, dev, apart_from=[taxonomy_file, *([suspects] if suspects else [])])
 
-    # Only now, so that a faulty file is refused without the wait for torch.
+    settings = settings_from(config, **flags)  # only now, so that a faulty file is refused without torch
+    from grantpath_cli.suspects import show_suspects
     from grantpath_training import pipeline
-    from grantpath_training.evaluation.summary import summary
+    from grantpath_training.card import report
 
-    if bundle := pipeline.train(taxonomy, parts[0], parts[1] if dev else None, settings, out, device):
-        card = bundle.json(CARD)
-        click.echo(f"Scores on dev:\n{summary(card['dev_scores'], None)}\n\n{card['flag']}")
-        click.echo(f"Wrote {bundle.model_id}. Serve it with: grantpath serve --model {out}")
+    if trained := pipeline.train(taxonomy, parts[0], parts[1] if dev else None, settings, out, device):
+        click.echo(report(trained.bundle.json(CARD)))
+        show_suspects(trained.suspects, parts[0], taxonomy, suspects)
+        click.echo(f"Wrote {trained.bundle.model_id}. Serve it with: grantpath serve --model {out}")

@@ -1,25 +1,22 @@
 """Probabilities to answers: paths, alternatives, the check of declared codes, and review."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from grantpath.answers import DECIMALS, Answer, Declared, LabelPath, ReviewReason
+from grantpath.answers import DECIMALS, Answer, LabelPath
 from grantpath.decoding import PathChooser, Probabilities, likeliest
 from grantpath.experience import Experience
 from grantpath.features.tokens import Texts
 from grantpath.proposals import Proposal
+from grantpath.review import Findings, Reviewer
 from grantpath.scoring import Scores
 from grantpath.slots import Slots
-from grantpath.text_quality import TextQuality, assess, temper
+from grantpath.text_quality import assess, temper
 from grantpath.thresholds import Thresholds
-from grantpath.verdicts import ENOUGH_EXAMPLES, Judge
-
-# A text that is likelier to lie outside `within` than inside is never passed as sure.
-_SURELY_INSIDE = 0.5
-_LEAST_INSIDE = 0.02
+from grantpath.undeclared import UndeclaredFinder
+from grantpath.verdicts import Judge, Prediction
 
 
 class Query(NamedTuple):
@@ -31,22 +28,14 @@ class Query(NamedTuple):
     within: list[int]
 
 
-@dataclass(slots=True)
-class _Draft:
-    query: Query
-    quality: TextQuality
-    ends: list[int]
-    declared: list[Declared] = field(default_factory=list)
-    inside: float | None = None  # the chance that the text lies inside `within`
-
-
 class Answerer:
-    def __init__(self, slots: Slots, thresholds: Thresholds, model_id: str) -> None:
+    def __init__(self, slots: Slots, experience: Experience, thresholds: Thresholds, model_id: str) -> None:
         taxonomy = self._taxonomy = slots.taxonomy
-        self.thresholds, self.model_id = thresholds, model_id
-        self.experience = Experience(slots, thresholds.examples)
+        self._thresholds, self._prior, self._model_id = thresholds, experience.prior, model_id
         self._chooser = PathChooser(slots, thresholds)
-        self._judge = Judge(taxonomy, self.experience, thresholds.disagree)
+        self._judge = Judge(taxonomy, experience, thresholds.disagree)
+        self._undeclared = UndeclaredFinder(taxonomy, experience, thresholds)
+        self._reviewer = Reviewer(experience, thresholds)
         self._ancestors = np.array([path + (0,) * (taxonomy.depth - len(path)) for path in taxonomy.paths])
         self._levels = [
             [(level, taxonomy.codes[node], taxonomy.names[node]) for level, node in enumerate(path, 1)]
@@ -55,38 +44,60 @@ class Answerer:
 
     def __call__(self, queries: Sequence[Query], scores: Scores) -> list[Answer]:
         """The scores are used up."""
-        qualities = assess([query.texts for query in queries], scores, self.thresholds)
-        temper(scores, qualities, self.experience.prior)
+        qualities = assess([query.texts for query in queries], scores, self._thresholds)
+        temper(scores, qualities, self._prior)
         nodes, endings = self._chooser.split(scores.slots)
-        drafts = [
-            _Draft(query, quality, [] if quality.is_unfamiliar else ends)
-            for query, quality, ends in zip(
-                queries, qualities, self._chooser.paths(nodes, endings, scores.flags), strict=True
-            )
-        ]
-        for row, draft in enumerate(drafts):
-            if codes := draft.query.declared_codes:
-                ends = draft.ends if draft.quality.is_sound else []
-                draft.declared = self._judge(codes, ends, nodes[row], endings[row])
-            if draft.query.within and not draft.quality.is_unfamiliar:
+        chosen = self._chooser.paths(nodes, endings, scores.flags)
+        findings = []
+        for row, (query, quality, ends) in enumerate(zip(queries, qualities, chosen, strict=True)):
+            found = Findings(quality, [] if quality.is_unfamiliar else ends, query.within)
+            findings.append(found)
+            if query.declared_codes:  # first, since they are checked over the whole tree
+                self._check(found, query.declared_codes, nodes[row], endings[row], scores.flags.item(row))
+            if query.within and not quality.is_unfamiliar:
                 own = slice(row, row + 1)
-                self._restrict(draft, nodes[own], endings[own], scores.flags[own])
-        shown = self._label_paths(self._with_alternatives(drafts, endings), nodes, endings)
-        return list(map(self._answer, drafts, shown, _rounded(scores.flags)))
+                self._restrict(found, nodes[own], endings[own], scores.flags[own])
+        shown = self._label_paths(self._with_alternatives(queries, findings, endings), nodes, endings)
+        return list(map(self._answer, queries, findings, shown, _rounded(scores.flags)))
+
+    def _check(
+        self, found: Findings, codes: list[str], nodes: Probabilities, endings: Probabilities, flag: float
+    ) -> None:
+        taxonomy = self._taxonomy
+        labels = taxonomy.label_set(found.ends) if found.quality.is_sound else set()
+        found.declared, found.declared_wrong = self._judge(codes, Prediction(nodes, endings, labels))
+        declared = [taxonomy.index[code] for code in codes if code in taxonomy.index]
+        if not (declared and found.ends):
+            return
+        end, found.undeclared = self._undeclared(declared, nodes, endings, flag)
+        if end is not None:
+            along = _rounded(nodes[self._ancestors[end]])
+            found.undeclared_path = self._label_path(end, round(endings.item(end), DECIMALS), along)
+            discipline = taxonomy.paths[end][self._thresholds.flag_level - 1]
+            found.is_flagged_for_undeclared = discipline in labels and self._chooser.spans_disciplines(
+                found.ends
+            )
 
     def _restrict(
-        self, draft: _Draft, nodes: Probabilities, endings: Probabilities, flag: Probabilities
+        self, found: Findings, nodes: Probabilities, endings: Probabilities, flag: Probabilities
     ) -> None:
         """Each array holds this proposal's row alone, and is changed in place."""
-        draft.inside, flag[0] = self._chooser.restrict(nodes[0], endings[0], flag[0], draft.query.within)
-        [draft.ends] = self._chooser.paths(nodes, endings, flag)
+        found.inside, flag[0] = self._chooser.restrict(nodes[0], endings[0], flag[0], found.within)
+        [found.ends] = self._chooser.paths(nodes, endings, flag)
 
-    def _with_alternatives(self, drafts: list[_Draft], endings: Probabilities) -> list[list[int]]:
-        wanted = [len(draft.ends) + draft.query.proposal.top_k if draft.ends else 0 for draft in drafts]
+    def _with_alternatives(
+        self, queries: Sequence[Query], findings: list[Findings], endings: Probabilities
+    ) -> list[list[int]]:
+        wanted = [
+            len(found.ends) + query.proposal.top_k if found.ends else 0
+            for query, found in zip(queries, findings, strict=True)
+        ]
         shown = []
-        for row, (draft, ranked) in enumerate(zip(drafts, likeliest(endings, max(1, *wanted)), strict=True)):
-            others = [end for end in ranked if end not in draft.ends and endings.item(row, end)]
-            shown.append((draft.ends + others)[: wanted[row]])
+        for row, (found, ranked) in enumerate(
+            zip(findings, likeliest(endings, max(1, *wanted)), strict=True)
+        ):
+            others = [end for end in ranked if end not in found.ends and endings.item(row, end)]
+            shown.append((found.ends + others)[: wanted[row]])
         return shown
 
     def _label_paths(
@@ -109,52 +120,27 @@ class Answerer:
             ],
         }
 
-    def _answer(self, draft: _Draft, shown: list[LabelPath], flag: float) -> Answer:
-        paths, alternatives = shown[: len(draft.ends)], shown[len(draft.ends) :]
-        reasons = self._review_reasons(draft, paths)
+    def _answer(self, query: Query, found: Findings, shown: list[LabelPath], flag: float) -> Answer:
+        paths, alternatives = shown[: len(found.ends)], shown[len(found.ends) :]
+        first_probability = paths[0]["probability"] if paths else 0.0
+        reasons = self._reviewer.reasons(found, first_probability)
+        # `within` may itself be wrong, and then so is the first path.
+        first_wrong = 1 - first_probability * (1 if found.inside is None else found.inside)
         return {
-            "id": draft.query.proposal.id,
-            "interdisciplinary": self._chooser.spans_disciplines(draft.ends),
+            "id": query.proposal.id,
+            "interdisciplinary": self._chooser.spans_disciplines(found.ends),
             "interdisciplinary_probability": flag,
             "paths": paths,
             "alternatives": alternatives,
             "needs_review": bool(reasons),
             "review_reasons": reasons,
-            "declared": draft.declared,
-            "within_probability": None if draft.inside is None else round(draft.inside, DECIMALS),
-            "model": self.model_id,
+            "review_priority": round(found.declared_wrong if found.declared else first_wrong, DECIMALS),
+            "declared": found.declared,
+            "undeclared_path": found.undeclared_path,
+            "undeclared_probability": None if found.undeclared is None else round(found.undeclared, DECIMALS),
+            "within_probability": None if found.inside is None else round(found.inside, DECIMALS),
+            "model": self._model_id,
         }
-
-    def _review_reasons(self, draft: _Draft, paths: list[LabelPath]) -> list[ReviewReason]:
-        reasons: list[ReviewReason] = []
-        verdicts = {check["verdict"] for check in draft.declared}
-        if not paths:
-            reasons.append("unfamiliar_text")
-        if draft.quality.is_thin:
-            reasons.append("too_little_text")
-        if not reasons:
-            if self._is_outside_scope(draft):
-                reasons.append("outside_scope")
-            elif self._is_unsure(draft, paths[0]) or "cannot_judge" in verdicts:
-                reasons.append("low_confidence")
-        if "disagrees" in verdicts:
-            reasons.append("declared_code_disagrees")
-        if "unknown_code" in verdicts:
-            reasons.append("unknown_code")
-        return reasons
-
-    def _is_outside_scope(self, draft: _Draft) -> bool:
-        if draft.inside is None or draft.inside >= max(self.thresholds.disagree, _LEAST_INSIDE):
-            return False
-        return sum(self.experience.examples[root] for root in draft.query.within) >= ENOUGH_EXAMPLES
-
-    def _is_unsure(self, draft: _Draft, first: LabelPath) -> bool:
-        return (
-            draft.quality.is_unusual
-            or first["probability"] < self.thresholds.review
-            or not self.experience.examples[draft.ends[0]]
-            or (draft.inside is not None and draft.inside < _SURELY_INSIDE)
-        )
 
 
 def _rounded(probabilities: Probabilities) -> list[Any]:

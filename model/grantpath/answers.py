@@ -15,6 +15,8 @@ ReviewReason = Literal[
     "low_confidence",
     "declared_code_disagrees",
     "unknown_code",
+    "undeclared_discipline",
+    "duplicate",
 ]
 
 
@@ -69,4 +71,7 @@ class Answer(TypedDict):
     review_reasons: list[ReviewReason]
     declared: list[Declared]
     within_probability: float | None
+    review_priority: float
+    undeclared_path: LabelPath | None
+    undeclared_probability: float | None
     model: str

@@ -4,12 +4,10 @@ import hashlib
 import os
 import secrets
 import shutil
-import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 from zipfile import BadZipFile
@@ -18,6 +16,7 @@ import orjson
 from pydantic import ValidationError
 
 from grantpath import format1
+from grantpath.access import copy_access, make_folder, shared_mode
 from grantpath.errors import BundleError
 from grantpath.layout import Layout
 from grantpath.taxonomy import Node, Taxonomy
@@ -58,23 +57,26 @@ class Bundle:
             if changed := [name for name in files if checksums[name] != manifest["sha256"][name]]:
                 raise BundleError(f"{folder} is damaged: the checksum of {', '.join(changed)} is wrong")
             if manifest["format"] == 1:
-                return cls(manifest["name"], *format1.upgrade(files), checksums)
+                return cls(manifest["name"], *format1.upgrade(files, _taxonomy(files)), checksums)
             return cls(manifest["name"], files, Layout.model_validate(manifest), checksums)
 
-    def write(self, folder: Path) -> None:
-        """Under a temporary name, then renamed, so that a failure leaves an existing bundle whole."""
+    def write(self, folder: Path, made_from: Sequence[Path] = ()) -> None:
+        """Under a temporary name, then renamed, so that a failure leaves an existing bundle whole.
+
+        It is as open as the bundle that it replaces; a first one is no more open than the files `made_from`.
+        """
         folder = check_destination(folder)
         staged, former = (folder.with_name(f".{folder.name}.{secrets.token_hex(4)}") for _ in range(2))
         manifest = {"format": FORMAT, "name": self.name, **self.layout.model_dump(exclude_defaults=True)}
         files = self.files | {MANIFEST: as_json(manifest | {"sha256": _checksums(self.files)})}
         try:
-            staged.mkdir(parents=True)
-            _copy_access(folder, staged)
+            make_folder(staged, made_from)
+            if folder.exists():
+                copy_access(folder, staged)
             for name, content in files.items():
-                with (staged / name).open("wb") as file:
-                    _copy_access(
-                        folder / name if (folder / name).exists() else folder / MANIFEST, staged / name
-                    )
+                with open(staged / name, "wb", opener=partial(os.open, mode=shared_mode(made_from))) as file:
+                    if older := [own for own in (folder / name, folder / MANIFEST) if own.exists()]:
+                        copy_access(older[0], staged / name)
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
@@ -101,8 +103,12 @@ class Bundle:
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
-        rows = self.json("taxonomy.json")
-        return Taxonomy(Node(row["code"], row["name"], row["parent"], tuple(row["keywords"])) for row in rows)
+        return _taxonomy(self.files)
+
+
+def _taxonomy(files: dict[str, bytes]) -> Taxonomy:
+    rows = orjson.loads(files["taxonomy.json"])
+    return Taxonomy(Node(row["code"], row["name"], row["parent"], tuple(row["keywords"])) for row in rows)
 
 
 @contextmanager
@@ -154,21 +160,6 @@ def check_destination(folder: Path) -> Path:
 
 def _checksums(files: dict[str, bytes]) -> dict[str, str]:
     return {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
-
-
-def _copy_access(old: Path, new: Path) -> None:
-    """Whoever could read the bundle that is replaced can read the new one, and nobody else."""
-    if not old.exists():
-        return
-    shutil.copystat(old, new)  # with any access control list
-    if sys.platform != "win32":
-        status = old.stat()
-        with suppress(PermissionError):  # only root may give a file away
-            os.chown(new, status.st_uid, -1)
-        try:
-            os.chown(new, -1, status.st_gid)
-        except PermissionError:
-            new.chmod(status.st_mode & ~stat.S_IRWXG)
 
 
 def _locate(model: str | os.PathLike[str]) -> Path:

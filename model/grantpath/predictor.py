@@ -13,6 +13,8 @@ from grantpath.bundle import CARD, THRESHOLDS, Bundle, naming_damage
 from grantpath.cleaning import clean_fields
 from grantpath.errors import InputError
 from grantpath.evidence import Explainer
+from grantpath.experience import Experience
+from grantpath.messages import say
 from grantpath.problems import Failure, failure
 from grantpath.proposals import MAX_FIELD_CHARACTERS, MAX_LIST_ITEMS, Proposal, as_proposal
 from grantpath.scoring import Scorer
@@ -42,6 +44,7 @@ class Predictor:
             self.card: dict[str, Any] = bundle.json(CARD)
             self._thresholds = Thresholds.model_validate(bundle.json(THRESHOLDS))
             self._scorer = Scorer(bundle, device, threads)
+            self._experience = Experience.load(self._scorer.slots, bundle.files)
         self.device = self._scorer.runtime.device
         # A graph in another precision gives slightly other probabilities.
         has_own_graph = self._scorer.runtime.graph != bundle.layout.graphs["cpu"]
@@ -50,7 +53,7 @@ class Predictor:
         self.flag_level = self._thresholds.flag_level
         self._explainer = Explainer(self._scorer)
         self._flag_at(self._thresholds.flag_for(flag_rate, flag_recall))
-        self.examples = self._answerer.experience.examples
+        self.examples = self._experience.examples
         self.predict_many([{"title": name} for name in self.taxonomy.names[:2]])
 
     def predict(self, proposal: Proposal | Mapping[str, Any]) -> Answer:
@@ -97,7 +100,7 @@ class Predictor:
         is_moved = threshold != self._thresholds.flag
         self.model_id = f"{self._bundle_id}+flag{threshold:.4g}" if is_moved else self._bundle_id
         thresholds = self._thresholds.model_copy(update={"flag": threshold})
-        self._answerer = Answerer(self._scorer.slots, thresholds, self.model_id)
+        self._answerer = Answerer(self._scorer.slots, self._experience, thresholds, self.model_id)
         self.dev_ir_rate = thresholds.flag_rate_on_dev(threshold)
         in_use = {"threshold": threshold, "flag_rate_on_dev": self.dev_ir_rate}
         self.card = self.card | {"model": self.model_id, "operating_point": in_use}
@@ -110,20 +113,18 @@ class Predictor:
             if code not in self.taxonomy.index:
                 # What is not a code could be any text, so it is named by its place.
                 shown = code if re.fullmatch(r"[A-Za-z]{0,3}[\d.]{1,12}", code) else f"item {position}"
-                raise InputError(f"within: {shown} is not a code of this model's taxonomy", "within")
+                raise InputError(say("unknown_scope", field="within", item=shown), "within")
             within.append(self.taxonomy.index[code])
         return Query(proposal, clean_fields(proposal.texts), declared, within)
 
     def _codes(self, typed: list[str], field: str) -> list[str]:
         if not typed:
             return []
-        if (
-            sum(map(len, typed)) > MAX_FIELD_CHARACTERS
-            or len(codes := self.taxonomy.split(*typed)) > MAX_LIST_ITEMS
-        ):
-            raise InputError(
-                f"{field}: at most {MAX_LIST_ITEMS} codes, in {MAX_FIELD_CHARACTERS} characters", field
-            )
+        if sum(map(len, typed)) > MAX_FIELD_CHARACTERS:
+            raise InputError(say("too_long", field=field, limit=MAX_FIELD_CHARACTERS), field)
+        codes = self.taxonomy.split(*typed)
+        if len(codes) > MAX_LIST_ITEMS:
+            raise InputError(say("too_many", field=field, limit=MAX_LIST_ITEMS), field)
         return codes
 
     def _answer(self, queries: list[Query], timings: dict[str, float]) -> list[Answer]:

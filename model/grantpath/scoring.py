@@ -25,6 +25,9 @@ class Scores(NamedTuple):
     familiarity: NDArray[np.float64]
     known_tokens: NDArray[np.float64]  # about how many Chinese characters or English words the model knows
 
+    def first(self, rows: int) -> "Scores":
+        return Scores(self.slots[:rows], self.flags[:rows], self.familiarity[:rows], self.known_tokens[:rows])
+
 
 def like_lengths(
     proposals: Sequence[Texts], characters: int, most_rows: int = _RUN_ROWS

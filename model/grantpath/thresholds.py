@@ -1,5 +1,7 @@
 """The cut-offs that training chose on dev: a bundle's calibration.json."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
@@ -7,6 +9,16 @@ from grantpath.errors import InputError
 
 NEVER = 2.0  # no probability reaches it
 FEWEST_FOR_RECALL = 10  # real interdisciplinary dev rows
+
+
+class UndeclaredWeights(NamedTuple):
+    """Of the log-odds of an undeclared discipline. The defaults are near those fitted on three corpora."""
+
+    log_odds_of_discipline: float = 0.62
+    log_rate_with_declared: float = 0.4
+    log_odds_of_flag: float = 0.35
+    several_declared: float = -0.7  # they may be all that the flag has seen
+    bias: float = -0.2
 
 
 class Thresholds(BaseModel):
@@ -24,7 +36,8 @@ class Thresholds(BaseModel):
     # interdisciplinary ones if there were enough.
     flag_quantiles: list[float]
     interdisciplinary_quantiles: list[float]
-    examples: list[int]  # for each node, the training paths that end there
+    interdisciplinary_share: float  # of proposals: measured, or else assumed
+    undeclared: UndeclaredWeights
 
     def flag_for(self, rate: float | None, recall: float | None) -> float:
         """The flag's threshold at the operating point asked for; by default, the one chosen on dev."""
@@ -36,6 +49,8 @@ class Thresholds(BaseModel):
         if not 0 <= share <= 1:
             raise InputError("a flag rate or recall is a share between 0 and 1")
         quantiles = self.flag_quantiles if recall is None else self.interdisciplinary_quantiles
+        if not self.flag_quantiles:
+            raise InputError("this model had no dev set, so its flag cannot be set to a rate or a recall")
         if not quantiles:
             raise InputError(
                 "this model's flag recall was never measured, as its dev set had fewer than "
@@ -46,4 +61,4 @@ class Thresholds(BaseModel):
         return 0.0 if share == 1 else float(np.quantile(quantiles, 1 - share))
 
     def flag_rate_on_dev(self, threshold: float) -> float:
-        return float(np.mean(np.array(self.flag_quantiles) >= max(threshold, 1e-12)))
+        return float(np.mean(np.array(self.flag_quantiles or [0]) >= max(threshold, 1e-12)))

@@ -139,3 +139,27 @@ def test_any_text_is_traced_back_in_order(text):
     assert len(traced.starts) == len(traced.ends) == len(traced.text)
     assert list(traced.starts) == sorted(traced.starts)
     assert all(0 <= start < end <= len(text) for start, end in zip(traced.starts, traced.ends, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "closing"),
+    [
+        (RICE, "已发表SCI论文12篇，授权发明专利2项，培养硕士研究生5名，圆满完成了预期目标。"),
+        (RICE, "感谢国家自然科学基金的资助。"),
+        (OCEAN, " We published six papers, trained two PhD students and spent the budget as planned."),
+    ],
+)
+def test_a_sentence_about_the_administration_changes_nothing(starters, text, closing):
+    assert starters[text].predict({"abstract": text + closing}) == starters[text].predict({"abstract": text})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "科研经费管理制度研究",
+        "本项目分析博士生延期毕业的心理压力。比较中美导师制。",
+        "We model how grant peer review treats women.",
+    ],
+)
+def test_research_into_research_is_kept(text):
+    assert clean(text) == text

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from grantpath import Proposal
 from grantpath.answering import Answerer, Query
 from grantpath.decoding import possible_endings
+from grantpath.experience import Experience
 from grantpath.network.calibration import Calibration
 from grantpath.scoring import Scores
 from grantpath.slots import Slots
 from grantpath.taxonomy import Taxonomy
-from grantpath.thresholds import Thresholds
+from grantpath.thresholds import Thresholds, UndeclaredWeights
 from tiny import tree
 from trees import QUICK, forests
 
@@ -21,7 +22,15 @@ PROPOSAL = Proposal(title="x")
 
 
 def answer(
-    taxonomy, probabilities, flag=0.0, within=(), can_stop=None, level=None, declared=(), examples=None
+    taxonomy,
+    probabilities,
+    flag=0.0,
+    within=(),
+    can_stop=None,
+    level=None,
+    declared=(),
+    examples=None,
+    together=None,
 ):
     thresholds = Thresholds(
         flag_level=level or taxonomy.first_branching_level,
@@ -34,11 +43,15 @@ def answer(
         unfamiliar=0.1,
         flag_quantiles=[],
         interdisciplinary_quantiles=[],
-        examples=examples or (20 * taxonomy.is_leaf).tolist(),
+        interdisciplinary_share=0.1,
+        undeclared=UndeclaredWeights(),
     )
     scores = Scores(np.array([probabilities], np.float32), np.float32([flag]), np.ones(1), np.array([99]))
+    disciplines = np.sum(taxonomy.levels == thresholds.flag_level)
+    together = np.zeros((len(taxonomy), disciplines)) if together is None else together
+    experience = Experience(Slots(taxonomy), np.array(examples or 20 * taxonomy.is_leaf), together)
     query = Query(PROPOSAL, PROPOSAL.texts, list(declared), list(within))
-    return Answerer(Slots(taxonomy), thresholds, "test")([query], scores)[0]
+    return Answerer(Slots(taxonomy), experience, thresholds, "test")([query], scores)[0]
 
 
 @QUICK
@@ -54,7 +67,16 @@ def test_every_answer_keeps_the_contract(nodes, seed, restricted, data):
             logits, torch.tensor([[rng.normal(0, 5)]]).float(), torch.ones(1, 4)
         )
     within = rng.choice(len(taxonomy), rng.integers(1, 4)).tolist() if restricted else []
-    found = answer(taxonomy, probabilities[0].numpy(), flag.item(), within, can_stop, level)
+    declared = rng.choice(taxonomy.codes, rng.integers(3)).tolist()
+    found = answer(taxonomy, probabilities[0].numpy(), flag.item(), within, can_stop, level, declared)
+
+    assert 0 <= found["review_priority"] <= 1
+    assert found["needs_review"] == bool(found["review_reasons"])
+    if path := found["undeclared_path"]:
+        assert 0 <= found["undeclared_probability"] <= 1
+        covered = taxonomy.label_set(taxonomy.index[code] for code in declared)
+        assert taxonomy.index[path["levels"][level - 1]["code"]] not in covered
+    assert declared or found["undeclared_probability"] is None
 
     ends = [taxonomy.index[path["code"]] for path in found["paths"]]
     assert ends == taxonomy.deepest(ends)
@@ -121,14 +143,14 @@ def test_within_says_how_likely_the_text_is_to_lie_inside(inside, reasons):
         ("B", ("agrees", 0.38, None), []),
         ("A1", ("plausible", 0.22, 1), []),
         ("A3", ("disagrees", 0.02, 1), ["declared_code_disagrees"]),
-        ("Z9", ("unknown_code", None, None), ["unknown_code"]),
+        ("Z9", ("unknown_code", None, None), ["low_confidence", "unknown_code"]),
     ],
 )
 def test_declared_codes_get_verdicts_that_ignore_within(code, check, reasons):
     found = answer(TREE, SPLIT_VOTE, within=[0], declared=[code])
     [own] = found["declared"]
     assert (own["verdict"], own["probability"], own["parts_at_level"]) == check
-    assert found["review_reasons"] == ["low_confidence", *reasons]
+    assert found["review_reasons"] == reasons
 
 
 SURE_OF_A1 = [0.99, 0.0001, 0.98, 0.004, 0.002, 0.0001, 0, 0]
@@ -151,3 +173,29 @@ def test_a_code_is_only_disputed_if_the_model_has_seen_enough_of_it(code, exampl
 def test_a_second_code_is_no_rival_of_the_first():
     found = answer(TREE, SURE_OF_A1, declared=["A1", "A2", "B1"])
     assert [check["verdict"] for check in found["declared"]] == ["agrees", "plausible", "disagrees"]
+
+
+def test_review_priority_is_the_chance_that_the_declared_code_is_wrong():
+    priorities = [
+        answer(TREE, SPLIT_VOTE, declared=[code])["review_priority"] for code in ("B1", "A1", "A3", "Z")
+    ]
+    assert priorities == sorted(priorities) and priorities[-1] == 1
+    # A quarter of the codes are A3. Half of the mistakes are a sibling's, and those have 0.42 here.
+    as_mistake = 0.25 * (0.5 + 0.5 * 0.42 / 0.5)
+    assert priorities[2] == pytest.approx(0.1 * as_mistake / (0.1 * as_mistake + 0.9 * 0.02), abs=1e-4)
+    assert answer(TREE, SPLIT_VOTE)["review_priority"] == 1 - 0.38
+
+
+def test_the_undeclared_discipline_follows_the_text_and_what_goes_with_the_declared_code():
+    taxonomy, together = tree("A", "B", "C", "A1", "A2", "B1", "C1"), np.zeros((7, 3))
+    together[[0, 3, 4]] = [[200, 40, 40], [100, 40, 0], [100, 0, 40]]  # A1 goes with B, and A2 with C
+    torn = [0.9, 0.3, 0.3, 0.45, 0.45, 0.3, 0.3, 0, 0, 0]
+    found = [answer(taxonomy, torn, 0.7, declared=[code], together=together) for code in ("A1", "A2")]
+    assert [own["undeclared_path"]["code"] for own in found] == ["B1", "C1"]
+    assert found[0]["review_reasons"] == ["undeclared_discipline"]
+    assert found[0]["paths"] == found[1]["paths"]
+    plain = answer(taxonomy, [0.9, 0.01, 0.01, 0.45, 0.45, 0.01, 0.01, 0, 0, 0], 0.02, declared=["A1"])
+    assert plain["undeclared_probability"] < 0.02 < 0.3 < found[0]["undeclared_probability"]
+    assert not plain["needs_review"]
+    everything = answer(taxonomy, torn, 0.7, declared=["A1", "B", "C1"])
+    assert (everything["undeclared_path"], everything["undeclared_probability"]) == (None, 0)

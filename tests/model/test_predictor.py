@@ -163,7 +163,7 @@ def test_a_bad_item_fails_alone(csl):
     )
     assert [result.get("error", {}).get("status") for result in results] == [422, 422, 422, None]
     assert results[1]["id"] == "b" and "9999" in results[1]["error"]["detail"]
-    with pytest.raises(InputError, match="title: String should have at most 50000"):
+    with pytest.raises(InputError, match="title: it has more than 50,000"):
         csl.predict({"title": "字" * 50_001})
 
 

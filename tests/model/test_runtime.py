@@ -15,7 +15,8 @@ CUDA_KERNELS = {
     "FLOAT INT64 BOOL": "Equal GatherND",
     "FLOAT INT64": "Add Clip ConstantOfShape CumSum Div Greater GreaterOrEqual Max Min Mul Neg Pow Range "
     "ReduceMax ReduceSum Sign Sub TopK Where",
-    "FLOAT": "Erf Exp Gemm IsNaN LayerNormalization Log MatMul Relu Sigmoid Softmax Softplus Sqrt Tanh",
+    "FLOAT": "Erf Exp Gemm IsNaN LayerNormalization Log MatMul Pad ReduceL2 ReduceMean "
+    "Relu Sigmoid Softmax Softplus Sqrt Tanh",
     "BOOL": "And Not Or",
     "FLOAT16": "Add Cast Gather Gelu LayerNormalization MatMul MultiHeadAttention Reshape Shape",
     "INT32": "Cast ReduceSum",
@@ -61,5 +62,5 @@ def test_cuda_is_used_or_refused():
 
 
 def test_every_recipe_and_starter_has_only_operators_with_cuda_kernels(trained):
-    folders = [*map(trained, ("fast", "tipin", "pretrained")), *STARTERS.iterdir()]
+    folders = [*map(trained, ("fast", "hybrid", "tipin", "pretrained")), *STARTERS.iterdir()]
     assert [fault for folder in folders for fault in without_cuda_kernel(folder)] == []

@@ -10,7 +10,7 @@ import pytest
 from grantpath import BundleError, InputError, Predictor
 from grantpath.bundle import Bundle
 from grantpath_training import export
-from grantpath_training.operating_points import best_f1_threshold, review_threshold
+from grantpath_training.operating_points import review_threshold
 from grantpath_training.settings import settings_from
 from grantpath_training.splitting import split_off_dev, without_copies_of
 from servers import GRANTPATH, example_proposals
@@ -38,7 +38,8 @@ def test_the_same_seed_gives_the_same_bundle(tmp_path, trained):
     done = train(tmp_path)
     assert done.returncode == 0, done.stderr
     assert "ONNX matches PyTorch" in done.stderr
-    assert "synthetic mixtures" in done.stdout
+    assert "the second likeliest discipline" in done.stdout
+    assert "--recipe hybrid may well be more accurate" in done.stderr
     assert Bundle.read(tmp_path / "fast") == Bundle.read(trained("fast"))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["fast", "small.toml"]
 
@@ -142,6 +143,5 @@ def test_thresholds_on_calibrated_chances():
     rng = np.random.default_rng(0)
     chances = rng.random(50_000)
     truth = rng.random(50_000) < chances
-    # Those above t are right (1 + t) / 2 of the time, and the best F1 is where t = F1 / 2.
+    # Those above t are right (1 + t) / 2 of the time.
     assert review_threshold(chances, truth) == pytest.approx(0.8, abs=0.01)
-    assert best_f1_threshold(chances, truth, np.ones(50_000)) == pytest.approx((3 - 5**0.5) / 2, abs=0.05)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from grantpath.experience import Experience
 from grantpath.features.tokens import Texts
 from grantpath.proposals import KEYWORD_JOINER, Proposal
 from grantpath.slots import Slots
 from grantpath.taxonomy import Taxonomy
 
-# With fewer interdisciplinary rows than this, the flag is learnt from synthetic mixtures as well.
+# With fewer interdisciplinary rows than this, the flag's head has too little to learn from.
 ENOUGH_INTERDISCIPLINARY = 30
 
 
@@ -25,23 +26,33 @@ class Corpus:
     flag_level: int
     texts: list[Texts]
     ends: list[list[int]]
+    # Each row's place among the proposals that were read; none for rows that training makes up
+    numbers: list[int] = field(default_factory=list)
+    # The numbers of rows whose source records one code at most, so that any may be interdisciplinary
+    first_code_only: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return len(self.texts)
 
+    def __add__(self, other: Self) -> Self:
+        numbers = [*self._numbers, *other._numbers]
+        return replace(self, texts=self.texts + other.texts, ends=self.ends + other.ends, numbers=numbers)
+
     def take(self, rows: Iterable[int]) -> Self:
         rows = list(rows)
-        return self.like([self.texts[row] for row in rows], [self.ends[row] for row in rows])
+        texts, ends = [self.texts[row] for row in rows], [self.ends[row] for row in rows]
+        return replace(self, texts=texts, ends=ends, numbers=[self._numbers[row] for row in rows])
 
     def like(self, texts: list[Texts], ends: list[list[int]]) -> Self:
         return type(self)(self.slots, self.flag_level, texts, ends)
 
+    def with_texts(self, texts: list[Texts]) -> Self:
+        return replace(self, texts=texts)
+
     def proposals(self) -> list[Proposal]:
         return [
-            Proposal.model_construct(
-                title=title, keywords=[keywords], abstract=abstract, research_field=field
-            )
-            for title, keywords, abstract, field in self.texts
+            Proposal.model_construct(title=title, keywords=[keywords], abstract=abstract, research_field=area)
+            for title, keywords, abstract, area in self.texts
         ]
 
     def with_names_of_unseen_codes(self) -> Self:
@@ -49,9 +60,15 @@ class Corpus:
         taxonomy = self.slots.taxonomy
         unseen = np.flatnonzero(taxonomy.is_leaf & (self.slot_counts[: len(taxonomy)] == 0)).tolist()
         names = label_texts(taxonomy)
-        return self.like(
-            self.texts + [names[node] for node in unseen], self.ends + [[node] for node in unseen]
-        )
+        return self + self.like([names[node] for node in unseen], [[node] for node in unseen])
+
+    @cached_property
+    def flag_is_known(self) -> NDArray[np.bool_]:
+        return np.array([number not in self.first_code_only for number in self._numbers], bool)
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        return self.numbers or [-1] * len(self)
 
     @cached_property
     def disciplines(self) -> list[set[int]]:
@@ -64,6 +81,19 @@ class Corpus:
     @property
     def has_real_flags(self) -> bool:
         return bool(self.flags.sum() >= ENOUGH_INTERDISCIPLINARY)
+
+    @property
+    def interdisciplinary_share(self) -> float:
+        return float(self.flags.sum() / max(self.flag_is_known.sum(), 1))
+
+    def experience(self) -> Experience:
+        taxonomy = self.slots.taxonomy
+        known = self.take(np.flatnonzero(self.flag_is_known) if self.has_real_flags else [])
+        labels = indicators([taxonomy.label_set(ends) for ends in known.ends], len(taxonomy))
+        together = (labels.T @ labels[:, taxonomy.level_slices[self.flag_level - 1]]).toarray()
+        return Experience(
+            self.slots, self.slot_counts[self.slots.endings].astype(np.int32), together.astype(np.int32)
+        )
 
     @cached_property
     def slot_counts(self) -> NDArray[np.float32]:
@@ -86,17 +116,17 @@ def indicators(nodes_by_row: Sequence[Collection[int]], nodes: int) -> sparse.cs
 
 def drop_fields(texts: Texts, rng: np.random.Generator) -> Texts:
     """The proposal with a random part of its fields, at least one but not all, left empty."""
-    present = [field for field, text in enumerate(texts) if text]
+    present = [number for number, text in enumerate(texts) if text]
     if len(present) < 2:
         return texts
     kept = rng.permutation(present)[: rng.integers(1, len(present))]
-    return [text if field in kept else "" for field, text in enumerate(texts)]
+    return [text if number in kept else "" for number, text in enumerate(texts)]
 
 
 def single_fields(texts: Texts) -> list[Texts]:
     """The proposal with one field at a time."""
     return [
-        [text if field == kept else "" for field, text in enumerate(texts)]
+        [text if number == kept else "" for number, text in enumerate(texts)]
         for kept in range(len(texts))
         if texts[kept]
     ]

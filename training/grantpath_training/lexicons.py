@@ -26,7 +26,9 @@ def learn_lexicon(
 ) -> Lexicon:
     """Those in two or more proposals that say most about the label, and all of the taxonomy's own."""
     corpus = corpus.take(np.random.default_rng(seed).permutation(len(corpus))[:SAMPLE_ROWS])
-    occurrences = np.concatenate([_occurrences(corpus, start) for start in range(0, len(corpus), CHUNK_ROWS)])
+    occurrences = np.concatenate(
+        [_occurrences(corpus, start) for start in range(0, len(corpus) or 1, CHUNK_ROWS)]
+    )
     named = np.unique(scan([text for texts in label_texts(corpus.slots.taxonomy) for text in texts]).keys)
     occurrences.sort()
     keys, frequency = np.unique((occurrences >> np.uint64(32)).astype(np.uint32), return_counts=True)
@@ -68,3 +70,12 @@ def _divergence(found_in: sparse.csr_array, corpus: Corpus) -> NDArray[np.float6
     counts.data = shares * np.log(shares / prior[counts.indices] + 1)
     divergence: NDArray[np.float64] = counts.sum(1) - np.log(2) * (totals - 3) / totals
     return divergence.clip(min=0)
+
+
+def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array:
+    parts = []
+    for chunk in chunks(texts):
+        bags = lexicon.read(chunk)
+        places = bags.rows.astype(np.int32), bags.ids.astype(np.int32)
+        parts.append(sparse.csr_array((bags.weights, places), (len(chunk), len(lexicon))))
+    return sparse.vstack(parts, format="csr")

@@ -69,7 +69,7 @@ class Trainer:
         self.loss = LevelLoss(corpus.slots, torch.tensor(corpus.slot_counts), settings).to(accelerator.device)
         self.interpolator = Interpolator(corpus, settings, max(own.word_layers for own in network.encoders))
         # Only while they are scarce: where they are common, a higher weight just skews the rest.
-        scarcity = SCARCE_SHARE / max(float(corpus.flags.mean()), 1e-6)
+        scarcity = SCARCE_SHARE / max(corpus.interdisciplinary_share, 1e-6)
         self.interdisciplinary_weight = max(1, min(settings.interdisciplinary_weight, scarcity))
         per_epoch = math.ceil(len(corpus) / settings.batch_size / accelerator.num_processes)
         steps = max(settings.epochs * per_epoch, settings.min_steps)
@@ -142,11 +142,17 @@ class Trainer:
     def _flag_targets(self, batch: Corpus, targets: Tensor, mixup: MixUp | None) -> tuple[Tensor, Tensor]:
         """Mixtures teach the flag only when real interdisciplinary rows are too few to."""
         real = torch.tensor(batch.flags, dtype=torch.float32, device=targets.device)
-        if not mixup:
-            return real, torch.full_like(real, float(self.corpus.flags.any()))
+        if not self.corpus.has_real_flags and not mixup:
+            return real, torch.zeros_like(real)
         if self.corpus.has_real_flags:
-            nearest = torch.where(mixup.share < 0.5, real[mixup.partner], real)
-            return nearest, ((2 * mixup.share - 1).abs() > 0.8).float()
+            is_known = torch.tensor(batch.flag_is_known, dtype=real.dtype, device=real.device)
+            if not mixup:
+                return real, is_known
+            # A row that is nearly all one proposal has that one's flag.
+            nearest = torch.where(
+                mixup.share < 0.5, mixup.partner, torch.arange(len(real), device=real.device)
+            )
+            return real[nearest], is_known[nearest] * ((2 * mixup.share - 1).abs() > 0.8)
         disciplines = targets[:, batch.slots.taxonomy.level_slices[batch.flag_level - 1]]
         second = torch.nn.functional.pad(disciplines, (0, 1)).topk(2).values[:, 1]
         return (2 * second).clamp(max=1), torch.ones_like(real)

@@ -1,82 +1,149 @@
 """Chooses every threshold on dev, from the exported graph's own probabilities."""
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from grantpath.decoding import PathChooser
+from grantpath.experience import Experience
 from grantpath.scoring import Scores
-from grantpath.text_quality import assess
-from grantpath.thresholds import FEWEST_FOR_RECALL, NEVER, Thresholds
+from grantpath.text_quality import assess, temper
+from grantpath.thresholds import NEVER, Thresholds, UndeclaredWeights
+from grantpath.undeclared import UndeclaredFinder
+from grantpath_training.calibrating import minimize, shift_to_mean
 from grantpath_training.calibration_set import CalibrationSet
+from grantpath_training.corpus import Corpus
 
 PASSED_ACCURACY = 0.9
 TRUE_CODES_DOUBTED = 0.05
 _FURTHER_PATHS = (NEVER, 0.6, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
 _QUANTILES = np.linspace(0, 1, 501)
+_PULL_TO_DEFAULT = 5.0
+
+
+def unmeasured_thresholds(held_out: CalibrationSet, can_stop: list[bool]) -> Thresholds:
+    """Those of a model without a dev set: it flags nothing, disputes nothing and passes nothing."""
+    return Thresholds(
+        flag_level=held_out.dev.flag_level,
+        can_stop=can_stop,
+        flag=NEVER,
+        further_paths=[NEVER] * len(can_stop),
+        review=NEVER,
+        disagree=0,
+        unusual=0,
+        unfamiliar=0,
+        flag_quantiles=[],
+        interdisciplinary_quantiles=[],
+        interdisciplinary_share=held_out.interdisciplinary_share,
+        undeclared=UndeclaredWeights(),
+    )
 
 
 def choose_thresholds(
-    held_out: CalibrationSet, scores: Scores, can_stop: list[bool], examples: list[int]
+    held_out: CalibrationSet, scores: Scores, experience: Experience, thresholds: Thresholds
 ) -> Thresholds:
-    corpus, dev, whole = held_out.corpus, slice(held_out.dev_rows), slice(held_out.whole_rows)
-    flags, truth = scores.flags[whole].astype(np.float64), corpus.flags[whole]
-    flag = best_f1_threshold(flags, truth, held_out.weights[whole])
-    if assumed := 1 - held_out.dev_rows / held_out.weights[whole].sum(dtype=np.float64):
-        # Mixtures may choose it, but they are easy to spot, so their verdict is bounded: the flags that
-        # fall on dev's single-discipline rows may be at most half of the share that was assumed.
-        flag = max(flag, float(np.quantile(flags[dev], 1 - assumed / 2)))
-    rare, usual = np.quantile(scores.familiarity[dev], [0.02, 0.5]).tolist()
-    true_chances = [scores.slots[row, end] for row, ends in enumerate(corpus.ends[dev]) for end in ends]
-    thresholds = Thresholds(
-        flag_level=corpus.flag_level,
-        can_stop=can_stop,
-        flag=flag,
-        further_paths=[0.5] * len(can_stop),
-        review=NEVER,
-        disagree=min(float(np.quantile(true_chances, TRUE_CODES_DOUBTED)), 0.1),
-        unusual=min(rare, 0.7 * usual),
-        unfamiliar=min(0.5 * rare, 0.3 * usual),
-        flag_quantiles=np.quantile(flags[dev], _QUANTILES).tolist(),
-        interdisciplinary_quantiles=np.quantile(flags[truth], _QUANTILES).tolist()
-        if truth[dev].sum() >= FEWEST_FOR_RECALL
-        else [],
-        examples=examples,
+    """Each step starts from the thresholds before it. The scores are those of held_out.corpus."""
+    dev = held_out.dev
+    on_dev = scores.first(len(dev))
+    rare, usual = np.quantile(on_dev.familiarity, [0.02, 0.5]).tolist()
+    thresholds = _with(thresholds, unusual=min(rare, 0.7 * usual), unfamiliar=min(0.5 * rare, 0.3 * usual))
+    qualities = assess(held_out.corpus.texts, scores, thresholds)
+    temper(scores, qualities, experience.prior)
+
+    _, endings = PathChooser(dev.slots, thresholds).split(scores.slots)
+    right = np.array(
+        [first in ends for first, ends in zip(endings.argmax(1), held_out.corpus.ends, strict=True)]
     )
-    nodes, endings = PathChooser(corpus.slots, thresholds).split(scores.slots)
-    right = np.array([first in ends for first, ends in zip(endings.argmax(1), corpus.ends, strict=True)])
-    may_pass = held_out.is_real & [quality.is_sound for quality in assess(corpus.texts, scores, thresholds)]
-    thresholds = thresholds.model_copy(
-        update={"review": review_threshold(endings.max(1)[may_pass], right[may_pass])}
+    may_pass = np.array([quality.is_sound for quality in qualities])
+    first_codes = on_dev.slots[np.arange(len(dev)), [ends[0] for ends in dev.ends]]
+    thresholds = _with(
+        thresholds,
+        review=review_threshold(endings.max(1)[may_pass], right[may_pass]),
+        disagree=min(float(np.quantile(first_codes, TRUE_CODES_DOUBTED)), 0.1),
+    )
+    thresholds = _with_flag(thresholds, held_out, on_dev)
+    thresholds = _with_further_paths(thresholds, dev, on_dev)
+    return _with_undeclared(thresholds, held_out, on_dev, experience)
+
+
+def _with(thresholds: Thresholds, **changes: object) -> Thresholds:
+    return thresholds.model_copy(update=changes)
+
+
+def _paths(dev: Corpus, scores: Scores, thresholds: Thresholds) -> list[list[int]]:
+    chooser = PathChooser(dev.slots, thresholds)
+    return chooser.paths(*chooser.split(scores.slots), scores.flags)
+
+
+def _with_flag(thresholds: Thresholds, held_out: CalibrationSet, scores: Scores) -> Thresholds:
+    """It flags as many proposals as are interdisciplinary, so that the IR rate can be read as it stands."""
+    dev, spans = held_out.dev, PathChooser(held_out.dev.slots, thresholds).spans_disciplines
+    # Without a second path that is worth showing, a proposal is not flagged at any threshold.
+    flags = scores.flags * np.array(
+        list(map(spans, _paths(dev, scores, _with(thresholds, flag=0)))), np.float64
+    )
+    measured = flags[dev.flag_is_known] if held_out.has_real_flags else flags
+    return _with(
+        thresholds,
+        flag=float(np.quantile(measured, 1 - held_out.interdisciplinary_share)),
+        flag_quantiles=np.quantile(measured, _QUANTILES).tolist(),
+        interdisciplinary_quantiles=np.quantile(flags[dev.flags], _QUANTILES).tolist()
+        if held_out.has_real_flags
+        else [],
     )
 
-    label_set = corpus.slots.taxonomy.label_set
-    true_sets = [label_set(ends) for ends in corpus.ends[dev]]
+
+def _with_further_paths(thresholds: Thresholds, dev: Corpus, scores: Scores) -> Thresholds:
+    label_set = dev.slots.taxonomy.label_set
+    true_sets = list(map(label_set, dev.ends))
 
     def f1(candidate: Thresholds) -> float:
-        paths = PathChooser(corpus.slots, candidate).paths(nodes[dev], endings[dev], scores.flags[dev])
-        sets = list(zip(map(label_set, paths), true_sets, strict=True))
+        sets = list(zip(map(label_set, _paths(dev, scores, candidate)), true_sets, strict=True))
         return 2 * sum(len(found & true) for found, true in sets) / sum(len(a) + len(b) for a, b in sets)
 
-    for level in reversed(range(len(can_stop))):
+    thresholds = _with(thresholds, further_paths=[0.5] * len(thresholds.further_paths))
+    for level in reversed(range(len(thresholds.further_paths))):
         now = thresholds.further_paths
         options = [[*now[:level], at, *now[level + 1 :]] for at in _FURTHER_PATHS]  # the strictest wins ties
-        thresholds = max(
-            (thresholds.model_copy(update={"further_paths": option}) for option in options), key=f1
-        )
+        thresholds = max((_with(thresholds, further_paths=option) for option in options), key=f1)
     return thresholds
 
 
-def best_f1_threshold(
-    chances: NDArray[np.float64], truth: NDArray[np.bool_], weights: NDArray[np.float32]
-) -> float:
-    """For the flag's own F1. Overall F1 would hardly ever flag. The curve is jagged where positives
-    are few, so each candidate is judged with its neighbours."""
-    if not truth.any():
-        return NEVER
-    candidates = np.geomspace(0.02, 0.95, 60)
-    taken = (chances >= candidates[:, None]) * weights
-    f1 = 2 * taken @ truth / (taken.sum(1) + weights @ truth)
-    return float(candidates[np.convolve(np.pad(f1, 4, "edge"), np.hanning(11)[1:-1], "valid").argmax()])
+def _with_undeclared(
+    thresholds: Thresholds, held_out: CalibrationSet, scores: Scores, experience: Experience
+) -> Thresholds:
+    """As if each dev row had declared its first code, and an interdisciplinary one also two disciplines."""
+    dev = held_out.dev
+    taxonomy, level = dev.slots.taxonomy, dev.flag_level
+    finder = UndeclaredFinder(taxonomy, experience, thresholds)
+    rows, truth = [], []
+    for row in np.flatnonzero(dev.flag_is_known | (not held_out.has_real_flags)):
+        first, *others = dev.ends[row]
+        elsewhere = [end for end in others if len(taxonomy.disciplines([first, end], level)) > 1]
+        for declared in [[first], [first, *elsewhere[:1]]][: 1 + bool(elsewhere)]:
+            candidates, own = finder.features(declared, scores.slots[row], scores.flags[row])
+            rows.append(own)
+            truth += [candidate in dev.disciplines[row] for candidate in candidates]
+    if not truth:
+        return thresholds
+    features, default = (
+        torch.from_numpy(np.vstack(rows)),
+        torch.tensor(UndeclaredWeights(), dtype=torch.float64),
+    )
+    weights = default.clone()
+    if held_out.has_real_flags:
+        targets = torch.tensor(truth, dtype=torch.float64)
+
+        def loss() -> torch.Tensor:
+            misfit = binary_cross_entropy_with_logits(features @ weights, targets, reduction="sum")
+            return misfit + _PULL_TO_DEFAULT * (weights - default).square().sum()
+
+        minimize(loss, [weights.requires_grad_()])
+    else:
+        expected = held_out.interdisciplinary_share * len(dev) / len(features)
+        weights[-1] += shift_to_mean((features @ default).numpy(), min(expected, 0.5))
+    return _with(thresholds, undeclared=UndeclaredWeights(*weights.tolist()))
 
 
 def review_threshold(chances: NDArray[np.float32], right: NDArray[np.bool_]) -> float:

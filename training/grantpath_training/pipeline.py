@@ -1,11 +1,11 @@
 """`grantpath train` from checked rows on: fit, calibrate, export, verify, write."""
 
 import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,32 +13,32 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from grantpath import Predictor
 from grantpath.bundle import CARD, INPUTS, THRESHOLDS, Bundle, as_json, check_destination, taxonomy_files
-from grantpath.cleaning import clean_fields
 from grantpath.decoding import possible_endings
-from grantpath.errors import InputError
-from grantpath.features.tokens import Texts, regroup
 from grantpath.files.labelled import Labelled
 from grantpath.layout import Layout
 from grantpath.network.calibration import Calibrated, Calibration
 from grantpath.network.classifier import Classifier
-from grantpath.proposals import FIELDS
 from grantpath.scoring import Scorer
-from grantpath.slots import Slots
 from grantpath.taxonomy import Taxonomy
+from grantpath_training.advice import advice
 from grantpath_training.calibrating import calibrate
-from grantpath_training.calibration_set import calibration_set
+from grantpath_training.calibration_set import CalibrationSet, calibration_set
 from grantpath_training.card import card_files
 from grantpath_training.checkpoints import damaged
-from grantpath_training.corpus import Corpus
+from grantpath_training.corpus import Corpus, label_texts
 from grantpath_training.encoders.base import TrainableEncoder, prepare_encoder
 from grantpath_training.export import export_graphs, verify
 from grantpath_training.loop import Trainer, build_network
-from grantpath_training.operating_points import choose_thresholds
+from grantpath_training.operating_points import choose_thresholds, unmeasured_thresholds
+from grantpath_training.preparation import Prepared, prepare_rows
 from grantpath_training.recipe import TrainingSettings
 from grantpath_training.run import Run
-from grantpath_training.splitting import split_off_dev, without_copies_of
+from grantpath_training.suspects import Suspect, find_suspects
 
-_FEWEST_ROWS_OF_A_FIELD = 0.02
+
+class Trained(NamedTuple):
+    bundle: Bundle
+    suspects: list[Suspect]  # every row that was scored out of fold, those whose codes look most wrong first
 
 
 def train(
@@ -48,28 +48,34 @@ def train(
     settings: TrainingSettings,
     out: Path,
     device: str = "auto",
-) -> Bundle | None:
+) -> Trained | None:
     """Write a bundle to `out`. Under torchrun only the first process does, and the others get None."""
     out = check_destination(out)
     run = Run.start(settings, out.with_name(f"{out.name}.checkpoint"), device)
     if run.checkpoints.is_file():
         raise damaged(run.checkpoints)
-    corpus, dev_corpus, read_as = _corpora(taxonomy, labelled, dev, run)
+    rows = prepare_rows(taxonomy, labelled, dev, run)
     processes = run.accelerator.num_processes
     run.say(
-        f"Training `{settings.recipe}` on {len(corpus):,} proposals, with {len(dev_corpus):,} for dev, "
+        f"Training `{settings.recipe}` on {len(rows.train):,} proposals, with {len(rows.dev):,} for dev, "
         f"on {run.accelerator.device.type}" + (f", in {processes} processes" if processes > 1 else "")
     )
+    for line in advice(rows.train, settings):
+        run.say(line)
     out.parent.mkdir(parents=True, exist_ok=True)
     with _own_threads(run.cores):
-        network, encoders = fit(corpus, run)
+        network, encoders = fit(rows.train, run)
         run.accelerator.end_training()
         if not run.accelerator.is_main_process:
             return None
-        bundle = _bundle(out.name, network, encoders, corpus, dev_corpus, read_as, run)
-    bundle.write(out)
-    shutil.rmtree(run.checkpoints, ignore_errors=True)
-    return bundle
+        run.say("Calibrating on dev")
+        held_out = calibration_set(rows.train, rows.dev, settings)
+        model = _calibrated(network, encoders, rows.train, held_out, settings)
+        bundle = _bundle(out.name, model, encoders, rows, held_out, run)
+        bundle.write(out, [*labelled.files, *(dev.files if dev else [])])
+        shutil.rmtree(run.checkpoints, ignore_errors=True)
+        split_off = rows.dev.take([] if dev else range(len(rows.dev)))
+        return Trained(bundle, find_suspects(model, encoders, rows.train, split_off, run.cores))
 
 
 def fit(corpus: Corpus, run: Run[TrainingSettings]) -> tuple[Classifier, list[TrainableEncoder]]:
@@ -79,81 +85,65 @@ def fit(corpus: Corpus, run: Run[TrainingSettings]) -> tuple[Classifier, list[Tr
     torch.manual_seed(settings.seed)
     encoders = [prepare_encoder(name, corpus, run) for name in settings.encoders]
     network = build_network(encoders, corpus, settings)
-    Trainer(network, encoders, corpus, run).fit()
-    return network, encoders
+    if len(corpus):
+        Trainer(network, encoders, corpus, run).fit()
+    return network.eval(), encoders
 
 
-def _corpora(
-    taxonomy: Taxonomy, labelled: Labelled, dev: Labelled | None, run: Run[TrainingSettings]
-) -> tuple[Corpus, Corpus, list[int]]:
-    """The rows for training and for dev as the model will read them, and what each field is read as."""
-    flag_level = run.settings.flag_level or taxonomy.first_branching_level
-    if flag_level > taxonomy.depth:
-        raise InputError(f"the flag level is {flag_level}, but the taxonomy has {taxonomy.depth} levels")
-
-    def cleaned(rows: Labelled) -> Corpus:
-        texts: list[Texts] = [clean_fields(proposal.texts) for proposal in rows.proposals]
-        corpus = Corpus(Slots(taxonomy), flag_level, texts, rows.ends)
-        if empty := sum(not any(own) for own in texts):
-            run.say(f"Left out {empty:,} proposals that hold nothing but placeholders or markup")
-        return corpus.take(row for row, own in enumerate(texts) if any(own))
-
-    corpus = cleaned(labelled)
-    if dev is None:
-        corpus, dev_corpus = split_off_dev(corpus, run.settings)
+def _calibrated(
+    network: Classifier,
+    encoders: list[TrainableEncoder],
+    corpus: Corpus,
+    held_out: CalibrationSet,
+    settings: TrainingSettings,
+) -> Calibrated:
+    network.cpu()
+    torch.cuda.empty_cache()  # the GPU is done with, and a service may be waiting for its memory
+    for encoder in encoders:
+        encoder.finish()
+    can_end = possible_endings(corpus.slots, _can_stop(corpus))
+    has_flag_head = corpus.has_real_flags or settings.mixes_for_flag
+    calibration = Calibration(corpus.slots, corpus.flag_level, can_end, has_flag_head=has_flag_head)
+    if len(held_out.dev):
+        calibrate(calibration, network, encoders, held_out)
     else:
-        dev_corpus = without_copies_of(corpus, given := cleaned(dev))
-        if copies := len(given) - len(dev_corpus):
-            run.say(
-                f"Left out {copies:,} of {len(given):,} dev proposals that are also in training, or nearly"
-            )
-    read_as = _read_fields_as(corpus.texts, run.settings)
-    corpus, dev_corpus = (
-        part.like([regroup(texts, read_as) for texts in part.texts], part.ends)
-        for part in (corpus, dev_corpus)
-    )
-    return corpus, dev_corpus, read_as
+        calibration.flatten()
+    return Calibrated(network, calibration).eval()
 
 
 def _bundle(
     name: str,
-    network: Classifier,
+    model: Calibrated,
     encoders: list[TrainableEncoder],
-    corpus: Corpus,
-    dev: Corpus,
-    read_as: list[int],
+    rows: Prepared,
+    held_out: CalibrationSet,
     run: Run[TrainingSettings],
 ) -> Bundle:
-    slots, settings = corpus.slots, run.settings
-    run.say("Calibrating on dev")
-    network.cpu()
-    files = taxonomy_files(slots.taxonomy) | {INPUTS: as_json({"read_fields_as": read_as})}
-    for encoder in encoders:
-        encoder.finish()
-        files |= encoder.served.files()
-    torch.cuda.empty_cache()  # the GPU is done with, and a service may be waiting for its memory
-    held_out, can_stop = calibration_set(dev, settings), _can_stop(corpus)
-    calibration = Calibration(slots, corpus.flag_level, possible_endings(slots, can_stop))
-    calibrate(calibration, network, encoders, held_out)
-
     run.say("Exporting to ONNX")
-    model = Calibrated(network, calibration).eval()
+    taxonomy, experience = rows.train.slots.taxonomy, rows.train.experience()
     graphs = export_graphs(model, encoders)
+    files = (
+        taxonomy_files(taxonomy) | experience.files() | {INPUTS: as_json({"read_fields_as": rows.read_as})}
+    )
     files |= {own.graph.file: own.model.SerializeToString() for own in graphs.values()}
-    layout = Layout(
-        encoders=list(settings.encoders), graphs={device: own.graph for device, own in graphs.items()}
-    )
-    bundle = Bundle(name, files, layout)
-    differences = verify(bundle, graphs, model, encoders, dev.texts)
-    run.say(
-        f"ONNX matches PyTorch to {differences[layout.graphs['cpu'].file]:.0e}; choosing thresholds on dev"
-    )
-    examples = corpus.slot_counts[slots.endings].astype(int).tolist()
-    scores = Scorer(bundle, "cpu", run.cores)(held_out.corpus.texts)
-    files[THRESHOLDS] = as_json(choose_thresholds(held_out, scores, can_stop, examples).model_dump())
+    for encoder in encoders:
+        files |= encoder.served.files()
+    declared = {device: own.graph for device, own in graphs.items()}
+    bundle = Bundle(name, files, Layout(encoders=list(run.settings.encoders), graphs=declared))
+    differences = verify(bundle, graphs, model, encoders, rows.dev.texts or label_texts(taxonomy))
+    run.say(f"ONNX matches PyTorch to {differences[declared['cpu'].file]:.0e}")
+
+    thresholds = unmeasured_thresholds(held_out, _can_stop(rows.train))
+    if len(rows.dev):
+        run.say("Choosing thresholds on dev")
+        scores = Scorer(bundle, "cpu", run.cores)(held_out.corpus.texts)
+        thresholds = choose_thresholds(held_out, scores, experience, thresholds)
+    files = files | {THRESHOLDS: as_json(thresholds.model_dump(mode="json"))}
 
     predictor = Predictor(replace(bundle, files=files | {CARD: b"{}"}), device="cpu", threads=run.cores)
-    return replace(bundle, files=files | card_files(predictor, corpus, held_out, settings, differences))
+    chosen = {key: value for encoder in encoders for key, value in encoder.card.items()}
+    cards = card_files(predictor, rows.train, held_out, run.settings, differences, chosen)
+    return replace(bundle, files=files | cards)
 
 
 @contextmanager
@@ -168,17 +158,6 @@ def _own_threads(cores: int) -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
         torch.set_flush_denormal(False)
-
-
-def _read_fields_as(proposals: Sequence[Texts], settings: TrainingSettings) -> list[int]:
-    """A field that training hardly has is read as the first of these that it does have."""
-    title, keywords, abstract, research_field = fields = range(len(FIELDS))
-    if settings.flat_text:
-        return [abstract for _ in fields]
-    rows = Counter(field for texts in proposals for field in fields if texts[field])
-    fewest = _FEWEST_ROWS_OF_A_FIELD * len(proposals)
-    seen = [field for field in (keywords, title, abstract, research_field) if rows[field] >= fewest]
-    return [field if field in seen else seen[0] for field in fields]
 
 
 def _can_stop(corpus: Corpus) -> list[bool]:

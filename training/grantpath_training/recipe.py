@@ -59,11 +59,15 @@ class LoopSettings(SettingsGroup):
 class InterpolationSettings(SettingsGroup):
     """TIPIN's selective interpolation."""
 
-    interpolation: Interpolation = "word"
+    interpolation: Interpolation = "none"
     partner: Literal["selective", "random"] = "selective"
     mixed_share: Share = 0.4
     mixtures_teach: Literal["labels", "flag"] = "flag"
     alpha: Positive = 8.0
+
+    @property
+    def mixes_for_flag(self) -> bool:
+        return self.interpolation != "none" and self.mixtures_teach == "flag"
 
 
 class AutoTailSettings(SettingsGroup):
@@ -83,6 +87,8 @@ class AutoTailSettings(SettingsGroup):
 class TrainingSettings(AutoTailSettings, InterpolationSettings, LoopSettings, NetworkSettings):
     recipe: ClassVar[str]
     encoders: ClassVar[tuple[str, ...]]  # the modules of grantpath_training.encoders that it uses
+    gains_from_an_encoder: ClassVar[bool] = True  # it knows nothing but its training rows
+    starts_from_names: ClassVar[bool] = False  # whether it gives a model without any proposals
     learns_unseen_codes_from_names: ClassVar[bool] = True  # as one more example; or its encoders see to them
 
     description: str = ""

@@ -14,6 +14,7 @@ from grantpath.runtime import usable_cores
 from grantpath_training.recipe import TrainingSettings
 
 S = TypeVar("S", bound=TrainingSettings, covariant=True)
+Other = TypeVar("Other", bound=TrainingSettings)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Run(Generic[S]):
     ) -> "Run[TrainingSettings]":
         cores = min(torch.get_num_threads(), usable_cores())  # torch heeds OMP_NUM_THREADS, but no quota
         return Run(settings, start_accelerator(device), checkpoints, cores)
+
+    def with_settings(self, settings: Other) -> "Run[Other]":
+        return Run(settings, self.accelerator, self.checkpoints, self.cores)
 
     @property
     def is_quiet(self) -> bool:

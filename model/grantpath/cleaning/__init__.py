@@ -5,14 +5,14 @@ Each step looks first, in one quick scan, whether it has anything to do.
 
 from collections.abc import Sequence
 
-from grantpath.cleaning import characters, layout, markup, placeholders, traditional
+from grantpath.cleaning import boilerplate, characters, layout, markup, placeholders, traditional
 from grantpath.cleaning.edits import Step, Traced, edited
 
 # Twice, since a platform that escapes its rich text sends &lt;p&gt; and &amp;nbsp;.
 _MARKUP: tuple[Step, ...] = (markup.tags, markup.entities) * 2
 _SPELLING: tuple[Step, ...] = (characters.oddities, layout.hyphenation, layout.gaps_in_chinese)
 _READABLE = (*_MARKUP, *_SPELLING)
-_STEPS = (*_READABLE, traditional.simplified, placeholders.non_content)
+_STEPS = (*_READABLE, traditional.simplified, boilerplate.administration, placeholders.non_content)
 _AFTER_MARKUP = _STEPS[len(_MARKUP) :]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from grantpath.errors import InputError
 from grantpath.files.calls import rows
@@ -33,12 +34,18 @@ from grantpath.taxonomy import Taxonomy
 __all__ = ["History", "Labelled", "read_code_map", "read_labelled"]
 
 
+class Origin(NamedTuple):
+    source: str  # a file, or one of its sheets
+    row: int
+
+
 @dataclass
 class Labelled:
     proposals: list[Proposal]
     ends: list[list[int]]  # for each proposal, the nodes at which its true paths end
     notes: list[str]  # for the user
     files: list[Path] = field(default_factory=list)  # that they were read from
+    origins: list[Origin] = field(default_factory=list)  # for each proposal
 
 
 def read_labelled(
@@ -146,6 +153,7 @@ class History:
             self._texts.add(texts)
             labelled.proposals.append(proposal)
             labelled.ends.append(ends)
+            labelled.origins.append(Origin(name, row.number))
         return _notes(table, repeats)
 
     def _labels(self, table: Table, row: Row) -> tuple[list[int], list[str]]:

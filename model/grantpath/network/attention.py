@@ -24,15 +24,19 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, memory: Tensor, present: Tensor | None = None) -> Tensor:
         """queries: [B, Q, H]; memory: [B, M, H]; present: [B, M], from 0 to 1."""
+        result: Tensor = self.norm(queries + self.dropout(self.attend(queries, memory, present)))
+        return result
+
+    def attend(self, queries: Tensor, memory: Tensor, present: Tensor | None) -> Tensor:
         keys, values = self._split(self.key(memory)), self._split(self.value(memory))
-        scores = self._split(self.query(queries)) @ keys.transpose(-1, -2) * self.head_width**-0.5
+        scores = self._split(self.query(queries) * self.head_width**-0.5) @ keys.transpose(-1, -2)
         if present is not None:
-            mask = log_mask(present)[:, None]
+            mask = log_mask(present).to(scores.dtype)[:, None]
             scores = scores + (mask[:, None] if self.heads > 1 else mask)  # [B, heads, Q, M]
         attended = scores.softmax(-1) @ values
         if self.heads > 1:
             attended = attended.transpose(1, 2).flatten(2)
-        result: Tensor = self.norm(queries + self.dropout(self.out(attended)))
+        result: Tensor = self.out(attended)
         return result
 
     def _split(self, states: Tensor) -> Tensor:

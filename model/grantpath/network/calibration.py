@@ -64,8 +64,11 @@ class Calibration(nn.Module):
     parents: Tensor
     possible: Tensor
 
-    def __init__(self, slots: Slots, flag_level: int, can_end: NDArray[np.bool_]) -> None:
-        """can_end says for each node whether a path may end there."""
+    def __init__(
+        self, slots: Slots, flag_level: int, can_end: NDArray[np.bool_], *, has_flag_head: bool = True
+    ) -> None:
+        """can_end says for each node whether a path may end there. Without a trained head, the flag
+        follows the second likeliest discipline alone."""
         super().__init__()
         # Within, the slots are in order of level: each level's nodes, then the stop labels beside them.
         by_level = np.argsort(slots.levels, kind="stable")
@@ -87,15 +90,30 @@ class Calibration(nn.Module):
         initial = Coefficients(*(torch.full((3 * len(self.sizes),), value) for value in _INITIAL))
         initial.logit_weight[_INNER::3] -= _INITIAL.children_weight
         self.coefficients = nn.Parameter(torch.stack(initial))
-        self.flag_head_weight = nn.Parameter(torch.tensor(0.3))
-        self.flag_runner_up_weight = nn.Parameter(torch.tensor(0.7))
+        self.flag_head_weight = nn.Parameter(torch.tensor(0.6 if has_flag_head else 0.0))
+        self.flag_runner_up_weight = nn.Parameter(torch.tensor(0.3 if has_flag_head else 0.8))
         self.flag_bias = nn.Parameter(torch.tensor(0.0))
         # With fewer fields the logits are weaker, but hardly less often right.
         self.field_log_scale = nn.Parameter(torch.zeros(len(FIELDS), 1))
         self.field_bias = nn.Parameter(torch.zeros(len(FIELDS), 1))
+        self.adjustment = nn.Parameter(torch.tensor(0.0))
+        self.field_adjustment = nn.Parameter(torch.zeros(len(FIELDS), 1))
 
-    def forward(self, logits: Tensor, flag_logit: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    def flatten(self) -> None:
+        """Without dev to fit on: one softmax over the leaves, which favours no branch for being small."""
+        own = Coefficients(*self.coefficients.detach())
+        own.logit_weight[_INNER::3] = 0
+        own.children_weight.fill_(1)
+        own.rivals_weight.fill_(1)
+        own.log_empty_rival.fill_(-_LIMIT)
+        own.damping.fill_(0)
+
+    def forward(
+        self, logits: Tensor, flag_logit: Tensor, present: Tensor, adjustable: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The probability of each slot [B, S], and of the flag [B]."""
+        if adjustable is not None:
+            logits = logits + adjustable * (self.adjustment + present @ self.field_adjustment)
         logits = logits * (present @ self.field_log_scale).exp() + present @ self.field_bias
         levels = self._levels()
         given_parent = self._given_parent(
@@ -142,11 +160,9 @@ class Calibration(nn.Module):
     def _flag(self, disciplines: Tensor, flag_logit: Tensor) -> Tensor:
         if disciplines.shape[1] < 2:
             return torch.zeros_like(flag_logit)
-        best = disciplines.topk(2).values
-        second = best[:, 1] * 0.9998 + 1e-4
+        second = disciplines.topk(2).values[:, 1] * 0.9998 + 1e-4
         odds = self.flag_head_weight * flag_logit + self.flag_runner_up_weight * (second / (1 - second)).log()
-        # Two chances that add up to more than one must overlap by at least the excess.
-        return (odds + self.flag_bias).sigmoid().maximum(best.sum(1) - 1)
+        return (odds + self.flag_bias).sigmoid()
 
 
 def _exp(values: Tensor) -> Tensor:
@@ -163,4 +179,7 @@ class Calibrated(nn.Module):
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         """Three inputs for each encoder."""
         logits = self.network([inputs[start : start + 3] for start in range(0, len(inputs), 3)])
-        return (*self.calibration(logits.slots, logits.flag, logits.present), *logits.exposed)
+        return (
+            *self.calibration(logits.slots, logits.flag, logits.present, logits.adjustable),
+            *logits.exposed,
+        )

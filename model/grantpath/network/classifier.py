@@ -21,6 +21,7 @@ class Logits(NamedTuple):
     slots: Tensor  # [B, S]
     flag: Tensor  # [B, 1]
     present: Tensor  # [B, F]: one where a field has text
+    adjustable: Tensor | None  # [B, S]: a part of the slots' logits that calibration weighs anew
     exposed: tuple[Tensor, ...]
 
 
@@ -75,7 +76,7 @@ class Classifier(nn.Module):
             history = [mixup.blend(step) for step in history]  # Equation 9
         logits = self.decoder(document, present, direct, history)
         flag = self.flag(mean_of_fields(document, present), logits, flag_features)
-        return Logits(logits, flag, present, encoded.exposed)
+        return Logits(logits, flag, present, encoded.adjustable, encoded.exposed)
 
 
 def _single_precision(tensor: Tensor) -> AbstractContextManager[object]:

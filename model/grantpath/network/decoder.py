@@ -64,7 +64,7 @@ class LevelDecoder(nn.Module):
         return torch.cat(nodes + stops, 1)
 
     def _chances(self, logits: Tensor) -> Tensor:
-        """As the loss reads the logits. A softmax of sigmoid logits would make 98% and 2% of two sure labels."""
+        """As the loss reads them. A softmax of sigmoid logits would make 98% and 2% of two sure labels."""
         return logits.softmax(1) if self.exclusive else logits.sigmoid()
 
     def history_of(self, targets: Tensor) -> list[Tensor]:

@@ -17,6 +17,8 @@ class Encoded(NamedTuple):
     direct: Tensor | None = None  # [B, S]: slot logits, to which the upper layers add a residual
     # [B, nodes + flag_feature_count]: node scores that no other node has crowded out, then further features
     flag_features: Tensor | None = None
+    # [B, S]: the part of `direct` whose weight dev has the last word on, as training may have misjudged it
+    adjustable: Tensor | None = None
     exposed: tuple[Tensor, ...] = ()  # tensors from which a term's weight can be read
 
 
@@ -50,9 +52,8 @@ def combine(parts: Sequence[Encoded]) -> Encoded:
             for layer in range(depth)
         ],
         present=reduce(torch.maximum, [part.present for part in parts]),
-        direct=_total(direct)
-        if (direct := [part.direct for part in parts if part.direct is not None])
-        else None,
+        direct=_total_if_any([part.direct for part in parts]),
+        adjustable=_total_if_any([part.adjustable for part in parts]),
         flag_features=next((part.flag_features for part in parts if part.flag_features is not None), None),
         exposed=tuple(tensor for part in parts for tensor in part.exposed),
     )
@@ -66,3 +67,8 @@ def by_field(fields: Tensor, weights: Tensor) -> Tensor:
 
 def _total(tensors: list[Tensor]) -> Tensor:
     return sum(tensors[1:], tensors[0].float())
+
+
+def _total_if_any(tensors: list[Tensor | None]) -> Tensor | None:
+    given = [tensor for tensor in tensors if tensor is not None]
+    return _total(given) if given else None

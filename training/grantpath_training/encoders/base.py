@@ -1,7 +1,7 @@
 """What training asks of an encoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
@@ -33,6 +33,8 @@ Graphs = dict[Device, Exported]
 class TrainableEncoder:
     served: Encoder
     module: EncoderModule
+    card: dict[str, Any] = field(default_factory=dict, kw_only=True)  # what it chose, for the model card
+    trains_out_of_fold: ClassVar[bool] = False  # whether it shows the network each row as if unseen
     has_fixed_length: ClassVar[bool] = False  # whether every proposal has as many tokens
 
     def inputs(self, texts: Sequence[Texts]) -> Arrays:
@@ -45,6 +47,9 @@ class TrainableEncoder:
 
     def finish(self) -> None:
         """Make `served` and the module ready for unseen text."""
+
+    def reopen(self) -> None:
+        """Undo `finish`, if it trains out of fold: the module takes `training_inputs` again."""
 
     def export(self, graphs: Graphs) -> Graphs:
         """The network's graph for each device, with whatever this encoder changes in it."""

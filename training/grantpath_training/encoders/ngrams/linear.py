@@ -1,34 +1,22 @@
 """The linear solution that the encoder starts from: one for each fold, and one on all rows."""
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse
 from tqdm import tqdm
 
 from grantpath.features.lexicon import Lexicon
-from grantpath.features.tokens import Texts
 from grantpath_training.corpus import Corpus, indicators, label_texts
 from grantpath_training.encoders.ngrams.settings import FastSettings
 from grantpath_training.encoders.ngrams.svm import Solver
-from grantpath_training.lexicons import chunks
+from grantpath_training.lexicons import feature_matrix
 
 COLUMNS_AT_ONCE = 192
 MOST_FLAG_DISCIPLINES = 16
 INHERITED, NAMED = 0.15, 2.0  # higher would reach such codes more often, at the cost of the others
 FLAG_COST = 0.3  # the flag's labels are noisy, so its machines are held back more
-
-
-def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array:
-    parts = []
-    for chunk in chunks(texts):
-        bags = lexicon.read(chunk)
-        places = bags.rows.astype(np.int32), bags.ids.astype(np.int32)
-        parts.append(sparse.csr_array((bags.weights, places), (len(chunk), len(lexicon))))
-    return sparse.vstack(parts, format="csr")
 
 
 class LinearProblem:
@@ -40,7 +28,7 @@ class LinearProblem:
         taxonomy = corpus.slots.taxonomy
         named = corpus.like(label_texts(taxonomy), [[node] for node in range(len(taxonomy))])
         order = np.random.default_rng(settings.seed).permutation(len(corpus) + len(named))
-        self.corpus = corpus.like(corpus.texts + named.texts, corpus.ends + named.ends).take(order)
+        self.corpus = (corpus + named).take(order)
         self.matrix = feature_matrix(lexicon, self.corpus.texts)
         self._folds = np.concatenate([folds, np.full(len(named), -1)])[order]
         self._settings = settings
@@ -95,9 +83,10 @@ class LinearProblem:
     ) -> None:
         settings = self._settings
         cost = FLAG_COST if for_flag else settings.svm_cost
+        is_used = self.corpus.flag_is_known[rows] | (not for_flag)
 
         def fit_without(held_out: int) -> None:
-            signs = torch.from_numpy((2 * labels - 1) * (self._folds[rows] != held_out)[:, None])
+            signs = torch.from_numpy((2 * labels - 1) * (is_used & (self._folds[rows] != held_out))[:, None])
             weights = solver.solve(signs, cost, settings.svm_epochs)
             if settings.naive_bayes and not for_flag:
                 weights += settings.naive_bayes * _log_ratios(solver.totals((signs > 0).float()))

@@ -103,7 +103,7 @@ class NgramModule(EncoderModule):
         scores = low_rank[:, : self.nodes] + residuals[:, : self.nodes]
         direct = self._logits(scores, name_matches=residuals[:, self.nodes :])
         flag_features = torch.cat([scores - 0.5, low_rank[:, self.nodes :]], 1) * 4
-        return Encoded([self.narrow(sums)], present, direct, flag_features, exposed)
+        return Encoded([self.narrow(sums)], present, direct, flag_features, exposed=exposed)
 
     def _logits(self, scores: Tensor, name_matches: Tensor) -> Tensor:
         own = Coefficients(*(self.by_level[:, self.groups] * _LEVEL_PACE + self.by_node))

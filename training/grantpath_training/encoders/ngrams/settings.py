@@ -1,6 +1,6 @@
 """The n-gram encoder's settings, and the recipe `fast`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,11 +10,11 @@ from grantpath_training.recipe import AtLeastTwo, Count, Positive, TrainingSetti
 
 class FastSettings(TrainingSettings):
     recipe = "fast"
-    encoders = ("ngrams",)
+    encoders: ClassVar[tuple[str, ...]] = ("ngrams",)
     learns_unseen_codes_from_names = False
 
     max_steps: Count | None = 2000
-    interpolation: Literal["word", "document", "none"] = "word"  # a bag has no layers, and no word order
+    interpolation: Literal["word", "document", "none"] = "none"  # a bag has no layers, and no word order
 
     ngrams: Annotated[int, Field(ge=100)] | None = None
     idf_power: Weight = Field(IDF_POWER, alias="rarity_power")

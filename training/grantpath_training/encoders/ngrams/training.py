@@ -28,7 +28,9 @@ class TrainableNgrams(TrainableEncoder):
     module: NgramModule
     lexicon: Lexicon
     folds: NDArray[np.int64]
+    by_fold: NgramTable
     final: NgramTable
+    trains_out_of_fold = True
 
     def training_inputs(self, texts: Sequence[Texts], rows: NDArray[np.int64]) -> Arrays:
         ids, fields, weights = self.inputs(texts)
@@ -37,6 +39,9 @@ class TrainableNgrams(TrainableEncoder):
     def finish(self) -> None:
         self.module.use(self.final)
         self.served = _served(self.lexicon, self.module)
+
+    def reopen(self) -> None:
+        self.module.use(self.by_fold)
 
 
 def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
@@ -52,7 +57,7 @@ def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
     *tables, final = (compress(weights, names, basis, settings.residuals) for weights in solutions)
     stacked = NgramTable(*map(torch.cat, zip(*tables, strict=True)))
     module = NgramModule(stacked, basis, slots, torch.tensor(corpus.slot_counts), settings.width)
-    return TrainableNgrams(_served(lexicon, module), module, lexicon, folds, final)
+    return TrainableNgrams(_served(lexicon, module), module, lexicon, folds, stacked, final)
 
 
 def _served(lexicon: Lexicon, module: NgramModule) -> NgramEncoder:

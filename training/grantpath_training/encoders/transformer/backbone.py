@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import onnxruntime
 import torch
 from numpy.typing import NDArray
 
+from grantpath.encoders.transformer import TransformerEncoder
 from grantpath.errors import BundleError
-from grantpath.features.tokens import Tokens
+from grantpath.features.tokens import Texts, Tokens
 from grantpath.layout import Graph
-from grantpath_training.encoders.base import Exported, Graphs
+from grantpath_training.encoders.base import Arrays, Exported, Graphs, TrainableEncoder
 from grantpath_training.encoders.transformer.graphs import IDS, WEIGHTS, cpu_graph, cuda_graph, in_front
 from grantpath_training.run import Run
 
@@ -23,6 +25,7 @@ _LARGEST_ERROR = 0.35
 class Backbone:
     def __init__(self, model: Any, sample: Tokens, run: Run[Any], *, int8: bool) -> None:
         self._model, self._cores, self._int8 = model.cpu().eval(), run.cores, int8
+        self.width: int = model.config.hidden_size
         sequences = _sequences(sample)
         self._graph = cpu_graph(model, list(map(torch.from_numpy, sequences)), int8=int8)
         options = onnxruntime.SessionOptions()
@@ -61,6 +64,23 @@ class Backbone:
         if not error <= (_LARGEST_ERROR if self._int8 else 1e-3):
             advice = "; try int8 = false in the settings" if self._int8 else ""
             raise BundleError(f"the exported encoder differs from PyTorch's by {error:.0%}{advice}")
+
+
+@dataclass
+class Exportable(TrainableEncoder):
+    """Once finished, its module takes the backbone's token states, and the two are exported as one."""
+
+    served: TransformerEncoder
+    backbone: Backbone | None
+
+    def inputs(self, texts: Sequence[Texts]) -> Arrays:
+        assert self.backbone
+        tokens = self.served.tokenize(texts)
+        return self.backbone.states(tokens), tokens.fields, tokens.weights
+
+    def export(self, graphs: Graphs) -> Graphs:
+        assert self.backbone
+        return self.backbone.in_front_of(graphs)
 
 
 def _sequences(tokens: Tokens) -> Sequence[NDArray[np.int64]]:

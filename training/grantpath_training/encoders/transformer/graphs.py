@@ -10,10 +10,11 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
+from grantpath.encoders.transformer import STATES
 from grantpath_training.encoders.transformer.int8 import quantize
 from grantpath_training.tracing import to_onnx
 
-IDS, WEIGHTS, STATES = "transformer_ids", "transformer_weights", "transformer_states"
+IDS, WEIGHTS = "transformer_ids", "transformer_weights"
 _FUSED = "grantpath_fused_attention"
 _LARGE_TABLE = 1000  # rows
 

@@ -8,17 +8,20 @@ from torch import Tensor, nn
 from grantpath.network.attention import log_mask
 from grantpath.network.encoder import Encoded, EncoderModule, by_field
 from grantpath.network.mixup import MixUp
+from grantpath_training.encoders.transformer.loading import Pooling
+from grantpath_training.encoders.transformer.pooling import pool
 
 
 class PretrainedModule(EncoderModule):
-    """Reads the fields as one sequence, as it was pretrained to. Its first token ([CLS]) gives the
-    direct logits, and the mean of each field's tokens goes to the upper layers."""
+    """Reads the fields as one sequence, as it was pretrained to. Its pooled state gives the direct
+    logits, and the mean of each field's tokens goes to the upper layers."""
 
     gives_direct = True
     takes_half_precision = True
 
-    def __init__(self, model: Any, slots: int, width: int, dropout: float) -> None:
+    def __init__(self, model: Any, slots: int, width: int, dropout: float, pooling: Pooling = "cls") -> None:
         super().__init__()
+        self.pooling = pooling
         self.model: Any = model  # None once it is exported, and the tokens are given as its states
         self.word_layers = len(self._layers())
         self.dropout = nn.Dropout(dropout)
@@ -43,7 +46,10 @@ class PretrainedModule(EncoderModule):
         else:
             states = self.model(input_ids=tokens, attention_mask=weights.long()).last_hidden_state
         means = members @ states / members.sum(2, keepdim=True).clamp(min=1)
-        return Encoded([self.narrow(means)], present, self.classifier(self.dropout(states[:, 0])))
+        summary = states[:, 0]
+        if self.pooling == "mean":  # at the length of a token's state
+            summary = pool(states, fields, weights, "mean") * states.shape[2] ** 0.5
+        return Encoded([self.narrow(means)], present, self.classifier(self.dropout(summary)))
 
     def _read_mixed(self, ids: Tensor, mask: Tensor, mixup: MixUp) -> Any:
         """The model is given its mask ready to add, since its own has only zeros and ones."""

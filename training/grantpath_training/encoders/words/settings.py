@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from grantpath_training.recipe import AtLeastTwo, Count, Positive, Share, TrainingSettings
+from grantpath_training.recipe import AtLeastTwo, Count, Interpolation, Positive, Share, TrainingSettings
 
 
 class TipinSettings(TrainingSettings):
@@ -19,6 +19,7 @@ class TipinSettings(TrainingSettings):
     learning_rate: Positive = 2e-3
     interdisciplinary_weight: Annotated[float, Field(ge=1)] = 1.0
     history: Literal["true", "predicted"] = "true"
+    interpolation: Interpolation = "word"
     mixed_share: Share = 1.0
     mixtures_teach: Literal["labels", "flag"] = "labels"
     alpha: Positive = 0.4

@@ -65,14 +65,24 @@ def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableWords:
     if settings.word_vectors:  # words that only the file knows still mean something to the model
         vocabulary = list(dict.fromkeys([*vocabulary, *known.index_to_key[:MAX_WORDS]]))
 
-    centre, spread = known.vectors.mean(0), known.vectors.std(0).mean()
-    vectors = torch.randn(len(vocabulary) + 1, known.vector_size) * 0.1
-    for number, word in enumerate(vocabulary, 1):
-        if word in known:
-            vectors[number] = torch.from_numpy((known[word] - centre) / spread)
+    vectors = _initial_vectors(vocabulary, known, sentences)
     module = WordModule(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
     served = WordEncoder(learn_lexicon(corpus, settings.seed), vocabulary, lengths, dictionary, list(FILLER))
     return TrainableWords(served, module, corpus.texts)
+
+
+def _initial_vectors(vocabulary: list[str], known: Any, sentences: list[list[str]]) -> torch.Tensor:
+    """Each word's direction, at a length that grows with its inverse document frequency."""
+    centre = known.vectors.mean(0)
+    vectors = torch.randn(len(vocabulary) + 1, known.vector_size)
+    for number, word in enumerate(vocabulary, 1):
+        if word in known:
+            vectors[number] = torch.from_numpy(known[word] - centre)
+    documents = Counter(word for sentence in sentences for word in set(sentence))
+    idf = np.log1p(len(sentences) / (np.array([documents[word] for word in vocabulary]) + 5))
+    lengths = torch.tensor([0, *(idf * known.vector_size**0.5 / idf.mean())], dtype=torch.float32)
+    lengths[1:] *= torch.tensor([1 if word in known else 0.1 for word in vocabulary])
+    return torch.nn.functional.normalize(vectors) * lengths[:, None]
 
 
 def _read_dictionary(path: Path) -> list[str]:
