@@ -1,4 +1,4 @@
-"""Past proposals, as `train` and `evaluate` both take them."""
+"""Past proposals, as `train`, `evaluate` and `index` take them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -57,7 +57,11 @@ class HistoryOptions:
         return cls(**{name: arguments.pop(name) for name in cls.__dataclass_fields__})
 
     def read(
-        self, taxonomy: "Taxonomy", dev: Sequence[Path] = (), apart_from: Sequence[Path] = ()
+        self,
+        taxonomy: "Taxonomy",
+        dev: Sequence[Path] = (),
+        apart_from: Sequence[Path] = (),
+        needs_codes: bool = True,
     ) -> list["Labelled"]:
         """The proposals, and then any dev set. Prints the notes on them."""
         from grantpath.files.history.bad_rows import save_bad_rows
@@ -70,7 +74,9 @@ class HistoryOptions:
         of_maps = {header: field for header, field in self.columns.items() if field in CODE_MAP.headers}
         columns = {header: field for header, field in self.columns.items() if header not in of_maps}
         code_maps = [CodeMap.from_option(option, of_maps) for option in self.code_maps]
-        history = History(taxonomy, Options(columns, self.sheet, self.encoding), code_maps)
+        history = History(
+            taxonomy, Options(columns, self.sheet, self.encoding), code_maps, needs_codes=needs_codes
+        )
         others = [*apart_from, *(Path(code_map.name) for code_map in code_maps)]
         written = [self.skip_bad_rows] if self.skip_bad_rows else []
         sets = [history.read(self.files, [*others, *written, *dev]) if self.files else Labelled([], [], [])]

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from grantpath.files.checking import Checked
 
 _ERRORS_SHOWN = 5
+_PRECEDENTS = 5
 
 
 @click.command()
@@ -27,6 +29,18 @@ _ERRORS_SHOWN = 5
 @options.device
 @options.flag_rate
 @options.flag_recall
+@options.desks
+@options.archive
+@click.option(
+    "--similar", type=int, metavar="N", help="How many precedents to give.  [default: 5 with --archive]"
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(1),
+    metavar="ROWS",
+    help="How many rows staff have time to read; you are told about how many mistakes that should catch.  "
+    "[default: a fifth]",
+)
 @click.option("--explain", is_flag=True, help="Add the words that speak for each path.")
 @click.option("--top-k", default=3, help="How many alternatives to give.")
 @click.option("--within", multiple=True, metavar="CODE", help="Keep answers inside this subtree. Repeatable.")
@@ -36,6 +50,8 @@ _ERRORS_SHOWN = 5
 def infer(
     file: Path,
     out: Path | None,
+    similar: int | None,
+    budget: int | None,
     explain: bool,
     top_k: int,
     within: tuple[str, ...],
@@ -50,8 +66,6 @@ def infer(
     and never stops the run. The exit status is 1 if there were bad rows, and 2 if nothing
     could be done.
     """
-    from tqdm import tqdm
-
     from grantpath import Predictor
     from grantpath.files.calls.columns import reading
     from grantpath.files.calls.summary import Summary
@@ -60,11 +74,15 @@ def infer(
 
     predictor = Predictor(**settings)
     table = read_call(file, columns=columns, sheet=sheet, encoding=encoding, taxonomy=predictor.taxonomy)
+    if similar is None:
+        similar = _PRECEDENTS if predictor.archive_file else 0
+    asked = {"explain": explain, "top_k": top_k, "within": list(within), "similar": similar}
+    checked = check(table, predictor, budget=budget, decisions=None, **asked)
+    for note in predictor.desks.notes() if predictor.desks else ():
+        click.echo(note, err=True)
     summary = Summary(table)
     errors: list[str] = []
-    checked = summary.counting(check(table, predictor, explain=explain, top_k=top_k, within=list(within)))
-    seconds = 0.1 if sys.stderr.isatty() else 10  # a log gets a line now and then
-    with tqdm(checked, total=table.size, unit=" rows", delay=1, mininterval=seconds, leave=False) as progress:
+    with closing(options.progress(summary.counting(checked), "rows", table.size)) as progress:
         if out:
             save(out, table, _noting_errors(progress, errors))
         else:

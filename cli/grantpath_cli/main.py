@@ -12,6 +12,7 @@ import click
 
 from grantpath.errors import GrantpathError
 from grantpath_cli.evaluate import evaluate
+from grantpath_cli.index import index
 from grantpath_cli.infer import infer
 from grantpath_cli.serve import serve
 from grantpath_cli.train import train
@@ -80,3 +81,4 @@ main.add_command(serve)
 main.add_command(infer)
 main.add_command(train)
 main.add_command(evaluate)
+main.add_command(index)

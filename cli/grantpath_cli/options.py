@@ -1,10 +1,13 @@
-"""Options that several commands share, each declared once."""
+"""Options that several commands share, each declared once, and their progress bar."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+
+_Item = TypeVar("_Item")
 
 
 class _Share(click.ParamType[float]):
@@ -45,6 +48,18 @@ flag_recall = click.option(
     type=_SHARE,
     help="Flag about this share of the truly interdisciplinary proposals, as measured on dev.",
 )
+desks = click.option(
+    "--desks",
+    envvar="GRANTPATH_DESKS",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A table of codes, each standing for its subtree, and the programme, panel or officer that has it.",
+)
+archive = click.option(
+    "--archive",
+    envvar="GRANTPATH_ARCHIVE",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="An archive of past proposals from `grantpath index`, in which to find precedents.",
+)
 
 
 def column_map(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -76,3 +91,12 @@ def output(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | N
         return path
 
     return checked
+
+
+def progress(items: Iterable[_Item], unit: str, total: int | None = None) -> Generator[_Item]:
+    """A bar on a terminal, and a line now and then in a log."""
+    from tqdm import tqdm
+
+    seconds = 0.1 if sys.stderr.isatty() else 10
+    with tqdm(items, total=total, unit=f" {unit}", delay=1, mininterval=seconds, leave=False) as bar:
+        yield from bar

@@ -25,6 +25,8 @@ from grantpath_cli import options
 )
 @options.flag_rate
 @options.flag_recall
+@options.desks
+@options.archive
 @click.option(
     "--max-queue",
     type=click.IntRange(1),
@@ -53,8 +55,8 @@ from grantpath_cli import options
 def serve(**chosen: Any) -> None:
     """Answer proposals over HTTP.
 
-    Each option is also a variable: --max-queue is GRANTPATH_MAX_QUEUE. SIGHUP reloads the model and the
-    keys' file. SIGTERM finishes the accepted requests and stops.
+    Each option is also a variable: --max-queue is GRANTPATH_MAX_QUEUE. SIGHUP reloads the model, with its
+    desks and archive, and the keys' file. SIGTERM finishes the accepted requests and stops.
     """
     from grantpath_service import server
     from grantpath_service.settings import Settings

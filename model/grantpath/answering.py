@@ -7,6 +7,7 @@ import numpy as np
 
 from grantpath.answers import DECIMALS, Answer, LabelPath
 from grantpath.decoding import PathChooser, Probabilities, likeliest
+from grantpath.desks import Desks
 from grantpath.experience import Experience
 from grantpath.features.tokens import Texts
 from grantpath.proposals import Proposal
@@ -29,8 +30,16 @@ class Query(NamedTuple):
 
 
 class Answerer:
-    def __init__(self, slots: Slots, experience: Experience, thresholds: Thresholds, model_id: str) -> None:
+    def __init__(
+        self,
+        slots: Slots,
+        experience: Experience,
+        thresholds: Thresholds,
+        model_id: str,
+        desks: Desks | None = None,
+    ) -> None:
         taxonomy = self._taxonomy = slots.taxonomy
+        self._desks = desks
         self._thresholds, self._prior, self._model_id = thresholds, experience.prior, model_id
         self._chooser = PathChooser(slots, thresholds)
         self._judge = Judge(taxonomy, experience, thresholds.disagree)
@@ -58,7 +67,11 @@ class Answerer:
                 own = slice(row, row + 1)
                 self._restrict(found, nodes[own], endings[own], scores.flags[own])
         shown = self._label_paths(self._with_alternatives(queries, findings, endings), nodes, endings)
-        return list(map(self._answer, queries, findings, shown, _rounded(scores.flags)))
+        answers = list(map(self._answer, queries, findings, shown, _rounded(scores.flags)))
+        if self._desks:
+            for row, answer in enumerate(answers):
+                answer["desks"] = self._desks(findings[row].ends, nodes[row], endings[row])
+        return answers
 
     def _check(
         self, found: Findings, codes: list[str], nodes: Probabilities, endings: Probabilities, flag: float

@@ -59,8 +59,34 @@ class Declared(TypedDict):
     parts_at_level: int | None
 
 
+class Desk(TypedDict):
+    """A desk that a path leads to, with the probability summed over its codes."""
+
+    name: str
+    probability: float
+
+
+class Precedent(TypedDict):
+    """A past proposal from the archive. Its similarity runs from 0 to 1."""
+
+    id: str | int | None
+    title: str | None
+    codes: list[str]
+    similarity: float
+
+
+class Duplicate(TypedDict):
+    """Another row of the same file, with nearly the same text."""
+
+    row: int
+    id: str | int | None
+
+
 class Answer(TypedDict):
-    """What the model makes of one proposal."""
+    """What the model makes of one proposal.
+
+    It has `desks` with a table of desks, `similar` when asked for, and `duplicates` for a file's near-copies.
+    """
 
     id: str | int | None
     interdisciplinary: bool
@@ -75,3 +101,6 @@ class Answer(TypedDict):
     undeclared_path: LabelPath | None
     undeclared_probability: float | None
     model: str
+    desks: NotRequired[list[Desk]]
+    similar: NotRequired[list[Precedent]]
+    duplicates: NotRequired[list[Duplicate]]

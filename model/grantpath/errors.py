@@ -14,7 +14,7 @@ class InputError(GrantpathError):
 
 
 class BundleError(GrantpathError):
-    """A model bundle is missing, damaged or of a newer format."""
+    """A model bundle or an archive is missing, damaged, or of another format or model."""
 
 
 class DeviceError(GrantpathError):

@@ -3,22 +3,28 @@
 import copy
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from time import perf_counter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from grantpath.answering import Answerer, Query
 from grantpath.answers import Answer
 from grantpath.bundle import CARD, THRESHOLDS, Bundle, naming_damage
 from grantpath.cleaning import clean_fields
+from grantpath.decoding import Probabilities
+from grantpath.desks import Desks
 from grantpath.errors import InputError
 from grantpath.evidence import Explainer
 from grantpath.experience import Experience
+from grantpath.features.tokens import Texts
 from grantpath.messages import say
 from grantpath.problems import Failure, failure
 from grantpath.proposals import MAX_FIELD_CHARACTERS, MAX_LIST_ITEMS, Proposal, as_proposal
 from grantpath.scoring import Scorer
 from grantpath.thresholds import Thresholds
+
+if TYPE_CHECKING:
+    from grantpath.archive import Archive
 
 _BATCH = 512  # bounds the memory that probabilities take
 
@@ -27,6 +33,7 @@ class Predictor:
     """Loads a bundle's folder or a starter, checks it and warms it. Threads may share one.
 
     flag_rate or flag_recall moves the interdisciplinary flag from its default operating point.
+    desks is a file of codes and their desks, or a mapping; archive is a folder from `grantpath index`.
     """
 
     def __init__(
@@ -37,18 +44,25 @@ class Predictor:
         threads: int | None = None,
         flag_rate: float | None = None,
         flag_recall: float | None = None,
+        desks: str | os.PathLike[str] | Mapping[str, str] | None = None,
+        archive: str | os.PathLike[str] | None = None,
     ) -> None:
         bundle = model if isinstance(model, Bundle) else Bundle.read(model)
         with naming_damage(bundle.name):
             self.taxonomy = bundle.taxonomy
-            self.card: dict[str, Any] = bundle.json(CARD)
+            self.card: dict[str, Any] = {"calibrated": True} | bundle.json(CARD)
             self._thresholds = Thresholds.model_validate(bundle.json(THRESHOLDS))
             self._scorer = Scorer(bundle, device, threads)
             self._experience = Experience.load(self._scorer.slots, bundle.files)
+        self.bundle_id = bundle.model_id
+        self.is_calibrated: bool = self.card["calibrated"]
+        self.desks = None if desks is None else self._load_desks(desks)
+        self._archive = None if archive is None else self._load_archive(archive)
+        self.archive_file = self._archive.path if self._archive else None
         self.device = self._scorer.runtime.device
         # A graph in another precision gives slightly other probabilities.
         has_own_graph = self._scorer.runtime.graph != bundle.layout.graphs["cpu"]
-        self._bundle_id = f"{bundle.model_id}+{self.device}" if has_own_graph else bundle.model_id
+        self._graph_id = f"{bundle.model_id}+{self.device}" if has_own_graph else bundle.model_id
         self.fallback_reason = self._scorer.runtime.fallback_reason
         self.flag_level = self._thresholds.flag_level
         self._explainer = Explainer(self._scorer)
@@ -86,6 +100,10 @@ class Predictor:
         """Validate without predicting; raises InputError."""
         return self._query(proposal).proposal
 
+    def endings(self, cleaned: Sequence[Texts]) -> Probabilities:
+        """For each proposal and node, the chance that a path ends there."""
+        return self._scorer(cleaned).slots[:, self._scorer.slots.endings]
+
     def with_flag_threshold(self, threshold: float) -> Self:
         """A cheap copy that flags at this interdisciplinary_probability and above."""
         other = copy.copy(self)
@@ -96,17 +114,29 @@ class Predictor:
         """Load jieba's dictionary now, and not during the first `explain`."""
         self._explainer.terms("研究 research")
 
+    def _load_desks(self, desks: str | os.PathLike[str] | Mapping[str, str]) -> Desks:
+        from grantpath.files.desks import read_desks  # only now, since the readers are slow to import
+
+        return Desks(self.taxonomy, desks if isinstance(desks, Mapping) else read_desks(desks, self.taxonomy))
+
+    def _load_archive(self, folder: str | os.PathLike[str]) -> "Archive":
+        from grantpath.archive import Archive
+
+        return Archive(folder, self.bundle_id)
+
     def _flag_at(self, threshold: float) -> None:
         is_moved = threshold != self._thresholds.flag
-        self.model_id = f"{self._bundle_id}+flag{threshold:.4g}" if is_moved else self._bundle_id
+        self.model_id = f"{self._graph_id}+flag{threshold:.4g}" if is_moved else self._graph_id
         thresholds = self._thresholds.model_copy(update={"flag": threshold})
-        self._answerer = Answerer(self._scorer.slots, self._experience, thresholds, self.model_id)
+        self._answerer = Answerer(self._scorer.slots, self._experience, thresholds, self.model_id, self.desks)
         self.dev_ir_rate = thresholds.flag_rate_on_dev(threshold)
         in_use = {"threshold": threshold, "flag_rate_on_dev": self.dev_ir_rate}
         self.card = self.card | {"model": self.model_id, "operating_point": in_use}
 
     def _query(self, given: Proposal | Mapping[str, Any]) -> Query:
         proposal = given if isinstance(given, Proposal) else as_proposal(given)
+        if proposal.similar and not self._archive:
+            raise InputError(say("no_archive"), "similar")
         declared = self._codes(proposal.declared_codes, "declared_codes")
         within = []
         for position, code in enumerate(self._codes(proposal.within, "within"), 1):
@@ -131,14 +161,20 @@ class Predictor:
         texts = [query.texts for query in queries]
         scores = self._scorer(texts, timings)
         started = perf_counter()
-        explained = {
-            row: scores.slots[row].copy() for row, query in enumerate(queries) if query.proposal.explain
+        kept = {
+            row: scores.slots[row].copy()
+            for row, query in enumerate(queries)
+            if query.proposal.explain or query.proposal.similar
         }
         answers = self._answerer(queries, scores)
-        for row, slots in explained.items():
-            if paths := answers[row]["paths"]:
+        for row, slots in kept.items():
+            proposal = queries[row].proposal
+            if proposal.similar and self._archive:
+                endings = slots[self._scorer.slots.endings]
+                answers[row]["similar"] = self._archive.search(texts[row], endings, proposal.similar)
+            if proposal.explain and (paths := answers[row]["paths"]):
                 ends = [self.taxonomy.index[path["code"]] for path in paths]
-                found = self._explainer(queries[row].proposal.texts, texts[row], ends, slots)
+                found = self._explainer(proposal.texts, texts[row], ends, slots)
                 for path, evidence in zip(paths, found, strict=True):
                     path["evidence"] = evidence
         timings["decode"] = perf_counter() - started

@@ -56,6 +56,7 @@ class Proposal(BaseModel):
     codes: _Codes = Field(default_factory=list, description="Ignored, so that labelled rows can be sent")
     top_k: int = Field(3, ge=0, le=MAX_TOP_K, description="How many alternatives to return")
     explain: bool = Field(False, description="Add the words that speak for each path")
+    similar: int = Field(0, ge=0, le=MAX_TOP_K, description="How many precedents to return from the archive")
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:

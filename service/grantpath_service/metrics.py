@@ -97,6 +97,12 @@ def count_batch(results: list[Answer | Failure], timings: dict[str, float], flag
     count_results(results, flag_level)
 
 
+def count_duplicates(rows: int, for_no_other_reason: int) -> None:
+    """They are marked after their answers have been counted."""
+    REVIEW_REASONS.labels("duplicate").inc(rows)
+    REVIEWS.inc(for_no_other_reason)
+
+
 def count_results(results: Iterable[Answer | Failure], flag_level: int) -> None:
     """Tallies them first, since each change of a metric takes a lock."""
     tally: collections.Counter[tuple[Counter, tuple[str, ...]]] = collections.Counter()

@@ -9,6 +9,7 @@ from grantpath import Predictor, Proposal
 _DECAY = 0.75  # the weight that the earlier batches keep
 _MOST_SURPRISE = 4  # one stalled batch counts as no more than this many times its estimate
 _EXPLAIN_ROWS = 5
+_SIMILAR_ROWS = 10
 _ROW_CHARACTERS = 200  # what a proposal costs apart from its text
 _SAMPLE_CHARACTERS = 400
 
@@ -28,6 +29,7 @@ def work_of(item: Any) -> Work:
         elif isinstance(value, list):
             characters += sum([len(part) for part in value if isinstance(part, str)])
     rows = _EXPLAIN_ROWS if fields.get("explain") is True else 1
+    rows += _SIMILAR_ROWS if fields.get("similar") else 0
     return Work(rows, rows * characters)
 
 

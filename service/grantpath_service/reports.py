@@ -2,17 +2,17 @@
 
 import base64
 import io
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import orjson
 
+from grantpath.answers import DECIMALS
 from grantpath.files.calls.opening import holding_proposals
 from grantpath.files.calls.summary import DOUBTS, Summary, marks, outcome
 from grantpath.files.cells import text
-from grantpath.files.checking import Checked
+from grantpath.files.checking import Checked, Checking
 from grantpath.files.tables.sources import Options
 from grantpath.files.tables.table import Column, Table
 from grantpath.files.writers import write_workbook
@@ -30,7 +30,7 @@ def reading(tables: Sequence[Table], options: Options, taxonomy: Taxonomy) -> di
         {
             "name": table.grid.name,
             "rows": table.size,
-            "columns": [_column(table, column) for column in table.columns.values()],
+            "columns": [_column(table, column) for column in table.own_columns()],
             "questions": _worded(dict.fromkeys(question.message for question in table.questions)),
         }
         for table in tables
@@ -43,25 +43,26 @@ def report(table: Table, checked: Iterable[Checked], model_id: str) -> bytes:
     """With the workbook too, so that its download needs no second run."""
     summary = Summary(table)
     # The rows are kept as JSON, and the whole is put together by hand, in a fraction of the memory.
-    rows: defaultdict[tuple[bool, ...], bytearray] = defaultdict(bytearray)
+    rows, ends = bytearray(), [0]
 
     def listing() -> Iterator[Checked]:
         for item in summary.counting(checked):
-            rows[_urgency(item)] += orjson.dumps(_row(item)) + b","
+            rows.extend(orjson.dumps(_row(item, table.checking)))
+            ends.append(len(rows))
             yield item
 
     write_workbook(workbook := io.BytesIO(), table, listing())
+    order, chances = summary.worklist.order(), summary.worklist.chances()
     rest = {
         "model": model_id,
         "summary": _worded(summary.verdicts()),
-        "columns": [
-            {"header": column.name, "field": _use(table, column)} for column in table.columns.values()
-        ],
+        "estimate": _worded(summary.worklist.estimate(table.checking.budget)),
+        "chances": None if chances is None else chances[order].round(DECIMALS).tolist(),
+        "columns": [{"header": column.name, "field": _use(table, column)} for column in table.own_columns()],
         "notes": summary.notes(),
         "messages": _worded(summary.notes()),
     }
-    ordered = [rows[urgency] for urgency in sorted(rows)]
-    ordered[-1].pop()  # its last comma
+    ordered = [part for n in order for part in (b",", memoryview(rows)[ends[n] : ends[n + 1]])][1:]
     encoded = base64.b64encode(workbook.getbuffer())
     return b"".join([orjson.dumps(rest)[:-1], b',"rows":[', *ordered, b'],"workbook":"', encoded, b'"}'])
 
@@ -86,9 +87,11 @@ def _column(table: Table, column: Column) -> dict[str, Any]:
     }
 
 
-def _row(item: Checked) -> dict[str, Any]:
-    found = outcome(item.result)
+def _row(item: Checked, checking: Checking) -> dict[str, Any]:
+    found, decided, desks = outcome(item.result), checking.decided_codes(item.row), checking.model.desks
     return {
+        "decided": decided,
+        "placement": desks.place(item.result)._asdict() if desks else None,
         "row": item.row.number,
         "outcome": found,
         "doubt": found if found in DOUBTS else None,
@@ -96,8 +99,3 @@ def _row(item: Checked) -> dict[str, Any]:
         "proposal": item.proposal and item.proposal.model_dump(exclude_defaults=True),
         "result": item.result,
     }
-
-
-def _urgency(item: Checked) -> tuple[bool, ...]:
-    found = marks(item.result)
-    return tuple(doubt not in found for doubt in (*DOUBTS, "cannot_judge"))

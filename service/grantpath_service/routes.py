@@ -1,6 +1,6 @@
 """The JSON routes, the probes and the metrics. Response models only describe them in the schema."""
 
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from fastapi import APIRouter, Request, Response
@@ -38,10 +38,15 @@ async def _read_object(request: Request, *, bulk: bool) -> dict[str, Any]:
 async def infer(request: Request) -> Response:
     """Route one proposal."""
     proposal = await _read_object(request, bulk=False)
-    if key_of(request).scope and proposal.get("similar") not in (None, 0):
+    is_limited = bool(key_of(request).scope)
+    if is_limited and proposal.get("similar") not in (None, 0):
         raise Refusal("forbidden", "similar: this key does not open the archive of past proposals", "similar")
     [result] = await service_of(request).predict(request, [proposal])
-    return json_response(result) if "paths" in result else problem_response(result["error"])
+    if "paths" not in result:
+        return problem_response(result["error"])
+    if is_limited:  # an applicant must not learn who would handle a proposal
+        cast(Answer, result).pop("desks", None)
+    return json_response(result)
 
 
 @api.post(
@@ -72,7 +77,17 @@ async def taxonomy(request: Request) -> Response:
         )
         for node, path, examples in zip(tree.nodes, tree.paths, predictor.examples, strict=True)
     ]
-    return json_response(schema.Tree(model=predictor.model_id, flag_level=predictor.flag_level, nodes=nodes))
+    for node, desk in zip(nodes, predictor.desks.of_nodes if predictor.desks else (), strict=False):
+        node["desk"] = desk
+    return json_response(
+        schema.Tree(
+            model=predictor.model_id,
+            calibrated=predictor.is_calibrated,
+            has_archive=bool(predictor.archive_file),
+            flag_level=predictor.flag_level,
+            nodes=nodes,
+        )
+    )
 
 
 @api.get("/model", response_model=schema.Card)

@@ -1,6 +1,6 @@
 """The OpenAPI description of bodies that the routes read and write for themselves."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
@@ -24,24 +24,31 @@ class Discipline(TypedDict):
     parent: str | None
     level: int
     examples: int
+    desk: NotRequired[str | None]
 
 
 class Tree(TypedDict):
     """The model's taxonomy, parents before children. The top-level disciplines are those at flag_level.
 
-    A node's examples are the training examples at it or under it.
+    A node's examples are the training examples at it or under it. With a table of desks, it has its desk.
     """
 
     model: str
+    calibrated: bool
+    has_archive: bool
     flag_level: int
     nodes: list[Discipline]
 
 
 @with_config(ConfigDict(extra="allow"))
 class Card(TypedDict):
-    """The model card, with the device that is really in use."""
+    """The model card, with the device that is really in use.
+
+    A model from the code list alone is not calibrated: its probabilities only rank, and dev_scores is null.
+    """
 
     model: str
+    calibrated: bool
     device: Literal["cpu", "cuda"]
 
 

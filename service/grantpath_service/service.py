@@ -13,6 +13,7 @@ from grantpath_service.batching import Batcher, Result
 from grantpath_service.bodies import Bodies
 from grantpath_service.key_format import Key
 from grantpath_service.keys import Keys
+from grantpath_service.logs import log
 from grantpath_service.problems import Refusal
 from grantpath_service.settings import Settings
 
@@ -55,7 +56,7 @@ class Service:
         return loaded
 
     async def reload_model(self) -> None:
-        """Swap in the bundle that is on disk now. If this raises, the old model stays."""
+        """Swap in the bundle, desks and archive that are on disk now. If this raises, the old ones stay."""
         predictor = await asyncio.to_thread(self._load_model)
         metrics.show_model(predictor, replaced=self.predictor)
         self.predictor = predictor
@@ -68,7 +69,11 @@ class Service:
             threads=settings.threads or max(1, usable_cores() // settings.workers),
             flag_rate=settings.flag_rate,
             flag_recall=settings.flag_recall,
+            desks=settings.desks,
+            archive=settings.archive,
         )
+        if predictor.desks and (codes := predictor.desks.codes_without_desk):
+            log("codes_without_desk", "warning", codes=codes)
         self.batcher.measure(predictor)
         return predictor
 

@@ -6,6 +6,7 @@ from pathlib import Path
 MEBIBYTE = 2**20
 MAX_BODY_BYTES = 8 * MEBIBYTE
 MAX_UPLOAD_BYTES = 32 * MEBIBYTE
+MAX_FORM_BYTES = MAX_UPLOAD_BYTES + 16 * MEBIBYTE  # the file, with its decisions and answers
 MAX_BATCH_PROPOSALS = 1000
 LONGEST_STOP_SECONDS = 600  # after the drain, for the requests that were accepted
 
@@ -18,6 +19,8 @@ class Settings:
     device: str
     flag_rate: float | None
     flag_recall: float | None
+    desks: Path | None
+    archive: Path | None
     host: str
     port: int
     metrics_port: int | None

@@ -22,9 +22,9 @@ from grantpath_service.batching import Result
 from grantpath_service.logs import log
 from grantpath_service.problems import Refusal, overloaded
 from grantpath_service.service import service_of
-from grantpath_service.settings import MAX_UPLOAD_BYTES
+from grantpath_service.settings import MAX_FORM_BYTES, MAX_UPLOAD_BYTES
 from grantpath_service.upload_process import UploadProcess
-from grantpath_service.uploads import Event, Finished, Upload
+from grantpath_service.uploads import Event, Finished, RemoteModel, Upload
 
 MAX_AT_ONCE = 2  # in each worker
 
@@ -39,7 +39,13 @@ _MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
 }
 _BINARY = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
+_FORM_PARTS = {
+    "file": _BINARY,
+    "decisions": {"type": "string", "description": 'JSON: decided codes by row number, as {"5": "0901"}'},
+    "answers": _BINARY
+    | {"description": "The file's earlier results in gzipped JSON Lines, to be used again"},
+}
+_FORM = {"type": "object", "properties": _FORM_PARTS, "required": ["file"]}
 _BODY = {"application/octet-stream": {"schema": _BINARY}, "multipart/form-data": {"schema": _FORM}}
 
 router = APIRouter()
@@ -56,6 +62,8 @@ class Options(BaseModel):
     within: list[str] = Field([], description="Keep the answers inside these subtrees")
     top_k: int = Field(3, ge=0, le=MAX_TOP_K)
     explain: bool = False
+    similar: int = Field(0, ge=0, le=MAX_TOP_K, description="How many precedents to give for each row")
+    budget: int | None = Field(None, ge=1, description="How many rows staff have time to read")
 
 
 @router.post(
@@ -79,14 +87,21 @@ async def infer_file(request: Request, options: Annotated[Options, Query()]) -> 
         uploads.MAX_ROWS,
         uploads.MAX_UNPACKED_BYTES,
     )
+    content_type = request.headers.get("content-type", "")
+    is_form = content_type.lower().startswith("multipart/")
     upload = Upload(
-        body=await service.bodies.read(request, MAX_UPLOAD_BYTES),
-        content_type=request.headers.get("content-type", ""),
-        taxonomy=predictor.taxonomy,
-        model_id=predictor.model_id,
+        body=await service.bodies.read(request, MAX_FORM_BYTES if is_form else MAX_UPLOAD_BYTES),
+        form_type=content_type if is_form else None,
+        model=RemoteModel(
+            predictor.model_id,
+            predictor.taxonomy,
+            predictor.is_calibrated,
+            predictor.desks,
+            predictor.archive_file,
+        ),
         format=options.format,
         options=reading,
-        defaults=options.model_dump(include={"within", "top_k", "explain"}),
+        asked=options.model_dump(include={"within", "top_k", "explain", "similar", "budget"}),
     )
     steps = _run(request, predictor, upload)
     if options.format == "events":
@@ -94,7 +109,7 @@ async def infer_file(request: Request, options: Annotated[Options, Query()]) -> 
         return _Events(await anext(steps), steps)
     *_, finished = [step async for step in steps]
     assert isinstance(finished, Finished)
-    headers = {"X-Bad-Rows": str(len(finished.failures))}
+    headers = {"X-Bad-Rows": str(len(finished.tally.failures))}
     if options.format not in ("json", "report"):
         headers["Content-Disposition"] = f'attachment; filename="checked.{options.format}"'
     return Response(finished.content, headers=headers, media_type=_MEDIA_TYPES[options.format])
@@ -150,7 +165,8 @@ async def _run(request: Request, predictor: Predictor, upload: Upload) -> AsyncG
     if not isinstance(message, Finished):
         log("upload_failed", "error", error=message)
         raise Refusal("internal", "the upload failed; the service's log has the details")
-    metrics.count_results(message.failures, predictor.flag_level)
+    metrics.count_results(message.tally.failures, predictor.flag_level)
+    metrics.count_duplicates(message.tally.duplicates, message.tally.only_duplicates)
     yield message
 
 

@@ -5,18 +5,19 @@ process. Here that costs one request, and the parsing never holds up the service
 """
 
 import io
-import math
 import os
 import pickle
 import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from grantpath import InputError, Proposal
 from grantpath.answers import Answer
+from grantpath.desks import Desks
 from grantpath.files.calls.opening import choose_call, read_sheets
 from grantpath.files.checking import BATCH_ROWS, Checked, check
 from grantpath.files.formats.grids import TooLarge
@@ -26,6 +27,7 @@ from grantpath.messages import say
 from grantpath.problems import Failure
 from grantpath.taxonomy import Taxonomy
 from grantpath_service import reports
+from grantpath_service.forms import Form, read_form, replayed
 from grantpath_service.logs import stack_trace
 from grantpath_service.settings import MEBIBYTE
 
@@ -34,15 +36,31 @@ MAX_UNPACKED_BYTES = 256 * MEBIBYTE
 MAX_MEMORY_BYTES = 512 * MEBIBYTE  # two uploads and the service must fit in 2 GiB
 
 
+@dataclass
+class RemoteModel:
+    """The service's model, as an upload's process has it."""
+
+    model_id: str
+    taxonomy: Taxonomy
+    is_calibrated: bool
+    desks: Desks | None
+    archive_file: Path | None
+    service: "_Service" = field(init=False)
+
+    def predict_many(self, items: Sequence[Proposal]) -> list[Answer | Failure]:
+        self.service.send(items)
+        results: list[Answer | Failure] = self.service.receive()
+        return results
+
+
 @dataclass(frozen=True)
 class Upload:
     body: bytes
-    content_type: str
-    taxonomy: Taxonomy
-    model_id: str
+    form_type: str | None  # its Content-Type, if it is a form
+    model: RemoteModel
     format: str
     options: Options
-    defaults: dict[str, Any]
+    asked: dict[str, Any]  # for `check`
 
 
 class Event(NamedTuple):
@@ -51,9 +69,25 @@ class Event(NamedTuple):
     content: dict[str, Any]
 
 
+@dataclass
+class Tally:
+    """What the service has not counted, since its model did not see it."""
+
+    failures: list[Failure] = field(default_factory=list)
+    duplicates: int = 0
+    only_duplicates: int = 0  # those with no other reason for review
+
+    def add(self, result: Answer | Failure) -> None:
+        if "paths" not in result:
+            self.failures.append(result)
+        elif "error" not in result:
+            self.duplicates += "duplicate" in result["review_reasons"]
+            self.only_duplicates += result["review_reasons"] == ["duplicate"]
+
+
 class Finished(NamedTuple):
     content: bytes
-    failures: list[Failure]
+    tally: Tally
 
 
 def out_of_memory() -> TooLarge:
@@ -73,17 +107,6 @@ class _Service:
 
     def receive(self) -> Any:
         return pickle.load(sys.stdin.buffer)
-
-
-@dataclass
-class _RemoteModel:
-    taxonomy: Taxonomy
-    service: _Service
-
-    def predict_many(self, items: Sequence[Proposal]) -> list[Answer | Failure]:
-        self.service.send(items)
-        results: list[Answer | Failure] = self.service.receive()
-        return results
 
 
 def work() -> None:
@@ -114,41 +137,26 @@ def _confine() -> None:
 
 
 def _finish(upload: Upload, service: _Service) -> Finished:
-    content, taxonomy = _file(upload), upload.taxonomy
-    with about(content):
-        tables = read_sheets(content, upload.options, taxonomy)
-        service.send(Event(reports.reading(tables, upload.options, taxonomy)))
-        table = choose_call(tables, upload.options, taxonomy)
-    failures: list[Failure] = []
+    form = read_form(upload.body, upload.form_type) if upload.form_type else Form(upload.body)
+    model, tally = upload.model, Tally()
+    model.service = service
+    with about(form.file):
+        tables = read_sheets(form.file, upload.options, model.taxonomy)
+        service.send(Event(reports.reading(tables, upload.options, model.taxonomy)))
+        table = choose_call(tables, upload.options, model.taxonomy)
 
     def followed(checked: Iterable[Checked]) -> Iterator[Checked]:
         service.send(Event({"done": 0, "rows": table.size}))
         for done, item in enumerate(checked, 1):
-            if "paths" not in item.result:
-                failures.append(item.result)
+            if form.answers is None:
+                tally.add(item.result)
             yield item
             if done % BATCH_ROWS == 0 or done == table.size:
                 service.send(Event({"done": done, "rows": table.size}))
 
-    checked = followed(check(table, _RemoteModel(taxonomy, service), **upload.defaults))
+    fresh = check(table, model, decisions=form.decisions, **upload.asked)
+    checked = followed(fresh if form.answers is None else replayed(table, form.answers))
     if upload.format in ("report", "events"):
-        return Finished(reports.report(table, checked, upload.model_id), failures)
+        return Finished(reports.report(table, checked, model.model_id), tally)
     WRITERS[f".{upload.format}"](out := io.BytesIO(), table, checked)
-    return Finished(out.getvalue(), failures)
-
-
-def _file(upload: Upload) -> bytes:
-    if not upload.content_type.lower().startswith("multipart/"):
-        return upload.body
-    from python_multipart import create_form_parser
-
-    parts: list[Any] = []
-    with suppress(ValueError):  # the base of its errors; a broken form has no file
-        headers = {"Content-Type": upload.content_type.encode("latin-1")}
-        parser = create_form_parser(headers, parts.append, parts.append, {"MAX_MEMORY_FILE_SIZE": math.inf})
-        parser.write(upload.body)
-        parser.finalize()
-    if len(parts) != 1:
-        raise InputError(say("not_one_file"))
-    content: bytes = parts[0].file_object.getvalue() if hasattr(parts[0], "file_object") else parts[0].value
-    return content or b""
+    return Finished(out.getvalue(), tally)

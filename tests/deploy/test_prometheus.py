@@ -18,6 +18,10 @@ RULES = ROOT / "deploy/prometheus/alerts.yml"
 CASES = ROOT / "tests/deploy/alert_cases.yml"
 PANELS = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]
 ALERTS = yaml.safe_load(RULES.read_text())["groups"][0]["rules"]
+LAW_AND_COMPUTING = {
+    "title": "云计算数据安全的法律责任与技术保障",
+    "abstract": "梳理侵权责任的归责原则与司法裁判，提出立法建议；设计基于加密和访问控制的隐私保护算法。",
+}
 OLD, NEW, SCRAPER = "the-callers-old-key", "the-callers-new-key", "a-key-for-prometheus"
 
 
@@ -79,11 +83,12 @@ def scraped(tmp_path_factory):
     keys, own_key = folder / "keys", folder / "own-key"
     own_key.write_text(SCRAPER + "\n")
     keys.write_text(f"{OLD}\n{NEW}\n{SCRAPER} scope=metrics\n")
-    proposals = [one | {"declared_codes": ["0301"]} for one in example_proposals()[:19]] + [
-        {"title": "ᚠᚢᚦ ᚨᚱᚲ"}
-    ]
+    proposals = [one | {"declared_codes": ["0301"]} for one in [*example_proposals()[:18], LAW_AND_COMPUTING]]
+    proposals.append({"title": "ᚠᚢᚦ ᚨᚱᚲ"})
     with (
-        running_server("--workers", 2, "--api-keys-file", keys, "--metrics-port", 0) as server,
+        running_server(
+            "--workers", 2, "--api-keys-file", keys, "--metrics-port", 0, "--flag-rate", 1
+        ) as server,
         running_prometheus(folder, server, own_key) as query,
     ):
 
@@ -128,6 +133,13 @@ def test_the_share_of_undeclared_disciplines_is_of_the_answers_with_declared_cod
     }
     (tmp_path / "case.yml").write_text(yaml.safe_dump({"tests": [case]}))
     run_promtool(tmp_path / "case.yml")
+
+
+def test_real_answers_reach_the_panel_of_undeclared_disciplines(scraped):
+    query, _ = scraped
+    [panel] = [panel for panel in PANELS if panel["title"] == "Undeclared disciplines"]
+    [share] = query(panel["targets"][0]["expr"].replace("$__rate_interval", "10m"))
+    assert 0 < share < 1
 
 
 def test_the_counters_of_two_workers_add_up_to_what_was_sent(scraped):

@@ -25,6 +25,7 @@ from grantpath_training.evaluation.flag_trade import at_flag_rate
 from grantpath_training.evaluation.outcomes import outcomes_of
 from grantpath_training.evaluation.report import report_html
 from grantpath_training.evaluation.scores import scores
+from grantpath_training.evaluation.summary import summary
 
 STARTER_CODES = {
     **{"A": "07", "A01": "0710", "A02": "0710", "A03": "0901"},
@@ -117,7 +118,7 @@ def test_a_plain_install_compares_and_writes_a_page_without_proposals(file, star
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count(f"<b>{accuracy}</b>") >= 2
     assert "The gap in accuracy could be chance." in page and "可能只是偶然" in page
-    assert len([ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", page)]) == 10
+    assert len([ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", page)]) == 12
     assert page.count(f"Accuracy · {starter.predictor.model_id}") == 4  # both models, in two charts
     assert not re.search(r"<script|<link|src=|href=|url\(", page)
     assert not any(proposal.title in page for proposal in starter.proposals if proposal.title)
@@ -163,3 +164,36 @@ def test_a_model_that_lacks_the_files_codes_is_not_compared(starter, tree):
     other.taxonomy = tree
     with pytest.raises(InputError, match=r"lacks codes:\s+07\s+0710"):
         starter.against(other)
+
+
+def test_a_left_out_discipline_is_scored_from_the_first_code_alone(starter):
+    tree = starter.predictor.taxonomy
+    named = []
+    for proposal, ends in zip(starter.proposals, starter.true_ends, strict=True):
+        if len(true := {tree.codes[end][:2] for end in ends}) > 1:
+            answer = starter.predictor.predict(
+                proposal.model_copy(update={"declared_codes": [tree.codes[ends[0]]]})
+            )
+            named.append(answer["undeclared_path"]["code"][:2] in true)
+    assert starter.scores["undeclared_named"] == sum(named) / len(named) > 0
+    assert starter.scores["undeclared_ap"] > len(named) / len(starter.proposals)
+
+
+def test_the_worklist_is_drawn_on_real_mistakes_where_the_file_has_them(starter, tmp_path):
+    assert starter.catches.is_simulated and starter.catches.caught(0.2) > 0.5
+    rows = (
+        "title,codes,declared_codes\n水稻高产栽培与育种,0901,09\n刑事诉讼证据规则,0301,0702\n桥梁抗震,0814,"
+    )
+    (path := tmp_path / "call.csv").write_text(rows, encoding="utf-8")
+    evaluate(path, "--report", report := tmp_path / "report.html")
+    page = report.read_text(encoding="utf-8")
+    assert "2 proposals, 1 real mistakes" in page and "simulated" not in page
+
+
+def test_an_uncalibrated_model_is_called_so_and_gets_no_worklist(starter):
+    uncalibrated = copy.copy(starter.predictor)
+    uncalibrated.is_calibrated = False
+    assessment = Assessment(uncalibrated, starter.proposals[:20], starter.true_ends[:20])
+    page = report_html(assessment)
+    assert "not calibrated" in summary(assessment.scores) and "未经校准" in page
+    assert "first fifth" not in page and "--flag-rate" not in page

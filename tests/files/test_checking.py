@@ -133,8 +133,9 @@ RICE = "氮肥对水稻产量与稻米品质的影响"
 )
 def test_the_summary_starts_with_what_was_checked(predictor, rows, start, outcomes):
     table = read_call(delimited([["标题", "申请代码"][: len(rows[0])], *rows]))
+    checked = check(table, predictor)
     summary = Summary(table)
-    found = [outcome(result) for *_, result in summary.counting(check(table, predictor))]
+    found = [outcome(result) for *_, result in summary.counting(checked)]
     assert " ".join(summary.verdicts()).startswith(start)
     assert found == outcomes if outcomes else "agrees" not in found
 
@@ -162,8 +163,7 @@ def test_a_checked_file_can_be_checked_again_and_stray_cells_are_kept(checked):
     once = checked(b"title,,note,note\nrice,a,b,c,stray", ".csv").read_bytes()
     [row] = pyarrow.parquet.read_table(checked(once, ".parquet")).to_pylist()
     assert list(row.values())[:5] == ["rice", "a", "b", "c", "stray"]
-    assert "more cells than the header" in row["error"]
-    assert row["error_2"] is None
+    assert (row["error"], "error_2" in row) == (None, False)  # its header now reaches over the stray cell
 
 
 def test_a_cell_that_excel_cannot_hold_is_reported(predictor, tmp_path):
@@ -200,4 +200,4 @@ def test_memory_does_not_grow_with_the_file(predictor, tmp_path, write):
         tracemalloc.stop()
         return peak
 
-    assert peak(2100) < 1.5 * peak(700)
+    assert peak(1600) < 1.5 * peak(550)

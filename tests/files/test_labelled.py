@@ -12,7 +12,9 @@ def ends(labelled, tree):
 def test_true_codes_win_and_only_the_deepest_of_a_path_counts(tree):
     rows = [["id", "title", "codes", "declared_codes"], [7, "菌群", ["0812", "08", "710", "0812"], "01"]]
     labelled = read_labelled(parquet(rows), tree)
-    assert labelled.proposals == [Proposal(id=7, title="菌群", abstract="", research_field="")]
+    assert labelled.proposals == [
+        Proposal(id=7, title="菌群", abstract="", research_field="", declared_codes=["01"])
+    ]
     assert ends(labelled, tree) == [["0812", "0710"]]
 
 

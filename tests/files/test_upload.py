@@ -83,6 +83,27 @@ def test_a_form_must_hold_one_file(server, files):
     assert (response.status_code, response.json()["code"]) == (422, "not_one_file")
 
 
+def test_near_copies_are_counted_and_saving_decisions_counts_nothing(server):
+    def counts():
+        duplicates = server.metric("grantpath_review_reasons_total", reason="duplicate")
+        return (
+            server.metric("grantpath_reviews_total"),
+            duplicates,
+            server.metric("grantpath_predictions_total"),
+        )
+
+    before = counts()
+    content = delimited([["title", "declared_codes"], *[["氮肥对水稻产量与稻米品质的影响", "0901"]] * 2])
+    answers = upload(server, content, format="jsonl").content
+    form = {"file": content, "decisions": b'{"3": "0903"}', "answers": gzip.compress(answers)}
+    saved = server.client.post("/infer/file?format=csv", files=form).text.splitlines()
+    assert counts() == tuple(count + 2 for count in before)
+    assert [line.rpartition(",")[2] for line in saved] == ["decided_codes", "", "0903"]
+    for faulty in ({"decisions": b"SECRET"}, {"answers": gzip.compress(answers * 2)}):
+        response = server.client.post("/infer/file", files=form | faulty)
+        assert (response.status_code, "SECRET" in response.text) == (422, False)
+
+
 def events(server, rows):
     content = delimited([["title"], *[["水稻栽培"]] * rows])
     return server.client.stream("POST", "/infer/file?format=events", content=content)

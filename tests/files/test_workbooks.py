@@ -71,6 +71,7 @@ def assert_as_it_was(content):
         ("说明", "visible"),
         ("申请", "visible"),
         ("名单", "hidden"),
+        ("复核清单", "visible"),
     ]
     sheet = book["申请"]
     assert [list(row[:5]) for row in sheet.values][:3] == ROWS
@@ -96,7 +97,7 @@ def test_sheets_formats_and_hidden_parts_stay(checked, dressed):
 
 def test_every_other_part_is_the_same_and_the_excel_table_takes_in_the_answers(checked):
     before, after = (zipfile.ZipFile(io.BytesIO(own)) for own in (dressed_xlsx(), checked(dressed_xlsx())[0]))
-    assert before.namelist() == after.namelist()
+    assert before.namelist() == after.namelist()[:-1]
     for name in filter(re.compile("chart|drawing|comment|sharedStrings|sheet[13]").search, before.namelist()):
         assert before.read(name) == after.read(name)
     sheet = openpyxl.load_workbook(after.fp)["申请"]
@@ -173,7 +174,7 @@ def test_macros_are_left_out_and_it_says_so(checked):
     )
     content, notes = checked(zipped(parts))
     result = zipfile.ZipFile(io.BytesIO(content))
-    assert (result.namelist(), notes[-1].code) == (plain.namelist(), "macros_dropped")
+    assert (result.namelist()[:-1], notes[-1].code) == (plain.namelist(), "macros_dropped")
     assert b"macroEnabled" not in result.read(types)
 
 

@@ -1,4 +1,5 @@
 import os
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -34,9 +35,9 @@ def server(model_link):
         yield server
 
 
-@pytest.fixture
-def locked(browser, server):
-    """The page as it first shows. A test fails on any script error, policy breach or foreign request."""
+@contextmanager
+def watched_page(browser, server):
+    """A test fails on any script error, policy breach or foreign request."""
     faults = []
     with browser.new_context(locale="zh-CN") as context:
         page = context.new_page()
@@ -47,6 +48,13 @@ def locked(browser, server):
         page.goto(server.url)
         yield page
     assert not faults
+
+
+@pytest.fixture
+def locked(browser, server):
+    """The page as it first shows."""
+    with watched_page(browser, server) as page:
+        yield page
 
 
 @pytest.fixture

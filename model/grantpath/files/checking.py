@@ -1,20 +1,24 @@
 """Sends a file of proposals through a model: for the command line, the upload and Python alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
-from grantpath.answers import Answer, Declared
+from grantpath.answers import Answer, Declared, Duplicate, ReviewReason
+from grantpath.desks import Desks
 from grantpath.errors import InputError
 from grantpath.files.calls import rows
 from grantpath.files.calls.columns import assign
+from grantpath.files.calls.duplicates import Duplicates
 from grantpath.files.calls.opening import read_call, require_clear
-from grantpath.files.cells import text
+from grantpath.files.cells import items, label, text
 from grantpath.files.formats.grids import Row
 from grantpath.files.tables.table import Table
-from grantpath.messages import say, shortened
+from grantpath.messages import say, shortened, spans
 from grantpath.problems import Failure, failure
-from grantpath.proposals import Proposal, as_proposal
+from grantpath.proposals import MAX_FIELD_CHARACTERS, Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy
 
 __all__ = ["Checked", "Model", "check", "read_call"]
@@ -29,6 +33,15 @@ class Model(Protocol):
     @property
     def taxonomy(self) -> Taxonomy: ...
 
+    @property
+    def is_calibrated(self) -> bool: ...
+
+    @property
+    def desks(self) -> Desks | None: ...
+
+    @property
+    def archive_file(self) -> Path | None: ...
+
     def predict_many(self, items: Sequence[Proposal], /) -> list[Answer | Failure]: ...
 
 
@@ -38,29 +51,70 @@ class Checked(NamedTuple):
     result: Answer | Failure
 
 
-def check(table: Table, model: Model, **defaults: Any) -> Iterator[Checked]:
-    """A result for each row, in order. `defaults` are within, top_k and explain, unless a row says."""
+@dataclass(frozen=True)
+class Checking:
+    """What the writers need to know of a table's check, beside its results."""
+
+    table: Table
+    model: Model
+    budget: int | None
+    decisions: Mapping[int, str]
+    sources: list[Path]  # a result is no more open than these
+
+    def decision(self, row: Row) -> str:
+        """As staff typed it: in this check, or else in the file."""
+        if row.number in self.decisions:
+            return self.decisions[row.number]
+        cells = self.table.cells(row, "decided_codes")
+        return "; ".join(dict.fromkeys(map(label, items(cells)))) if cells else ""
+
+    def decided_codes(self, row: Row) -> list[str]:
+        typed = self.decision(row)
+        return self.model.taxonomy.split(typed[:MAX_FIELD_CHARACTERS]) if typed else []
+
+
+def check(
+    table: Table,
+    model: Model,
+    *,
+    budget: int | None = None,
+    decisions: Mapping[int, str] | None = None,
+    **defaults: Any,
+) -> Iterator[Checked]:
+    """A result for each row, in order. `defaults` are within, top_k, explain and similar, unless a row says.
+
+    `budget` is how many rows staff have time to read, and `decisions` has their codes by row number.
+    """
     taxonomy = model.taxonomy
-    within = as_proposal({"title": "any", **defaults}).within  # a bad option is no fault of the rows
-    defaults["within"] = taxonomy.split(*within)
+    asked = as_proposal({"title": "any", **defaults})  # a bad option is no fault of the rows
+    defaults["within"] = taxonomy.split(*asked.within)
     if unknown := [code for code in defaults["within"] if taxonomy.find(code) is None]:
         raise InputError(say("unknown_scope", field="within", item=shortened(unknown, 5)), "within")
+    if asked.similar and not model.archive_file:
+        raise InputError(say("no_archive"), "similar")
+    if budget is not None and budget < 1:
+        raise InputError(say("invalid_field", field="budget", cause="it must be 1 or more"), "budget")
     assign(table, taxonomy)
     require_clear(table)
+    if decisions and (lost := decisions.keys() - (row.number for row in table)):
+        raise InputError(say("no_such_rows", rows=spans(sorted(lost))), "decisions")
+    sources = [path for path in (table.path, model.archive_file if asked.similar else None) if path]
+    table.checking = Checking(table, model, budget, decisions or {}, sources)
     return _results(table, model, defaults)
 
 
 def _results(table: Table, model: Model, defaults: Mapping[str, Any]) -> Iterator[Checked]:
-    remaining = iter(table)
+    duplicates = Duplicates(table)
+    remaining = enumerate(table)
     while batch := list(islice(remaining, BATCH_ROWS)):
-        read = [_proposal(table, row, model.taxonomy, defaults) for row in batch]
+        read = [_proposal(table, row, model.taxonomy, defaults) for _, row in batch]
         answers = iter(model.predict_many([item for item, _ in read if isinstance(item, Proposal)]))
-        for row, (item, broken_paths) in zip(batch, read, strict=True):
+        for (place, row), (item, broken_paths) in zip(batch, read, strict=True):
             result = next(answers) if isinstance(item, Proposal) else item
             if "paths" not in result:
                 result["error"]["detail"] = f"row {row.number}: {result['error']['detail']}"
-            elif broken_paths:
-                _dispute(cast(Answer, result), broken_paths)
+            else:
+                _amend(cast(Answer, result), broken_paths, duplicates.of(place))
             yield Checked(row, item if isinstance(item, Proposal) else None, result)
 
 
@@ -81,12 +135,21 @@ def _proposal(
         return failure(rows.row_id(table, row), error), []
 
 
-def _dispute(answer: Answer, broken_paths: list[str]) -> None:
-    """Each of the levels' codes was judged, but together they are no path of the tree."""
-    answer["declared"] += [
-        Declared(code=path, name=None, probability=None, verdict="unknown_code", parts_at_level=None)
-        for path in broken_paths
-    ]
+def _amend(answer: Answer, broken_paths: list[str], duplicates: list[Duplicate]) -> None:
+    """With what only a file can show."""
+    if broken_paths:  # each of the levels' codes was judged, but together they are no path of the tree
+        answer["declared"] += [
+            Declared(code=path, name=None, probability=None, verdict="unknown_code", parts_at_level=None)
+            for path in broken_paths
+        ]
+        answer["review_priority"] = 1.0
+        _send_to_review(answer, "unknown_code")
+    if duplicates:
+        answer["duplicates"] = duplicates
+        _send_to_review(answer, "duplicate")
+
+
+def _send_to_review(answer: Answer, reason: ReviewReason) -> None:
     answer["needs_review"] = True
-    if "unknown_code" not in answer["review_reasons"]:
-        answer["review_reasons"].append("unknown_code")
+    if reason not in answer["review_reasons"]:
+        answer["review_reasons"].append(reason)

@@ -1,6 +1,8 @@
-"""Reads proposals with their true codes, for training and evaluation, from files as an agency keeps them."""
+"""Reads past proposals with their codes, from files as an agency keeps them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from grantpath.errors import InputError
 from grantpath.files.calls import rows
 from grantpath.files.calls.columns import CODE_FIELDS, assign, content_notes, reading
 from grantpath.files.calls.opening import holding_proposals, is_code_list, require_clear
+from grantpath.files.cells import is_nothing, text
 from grantpath.files.formats.grids import Row
 from grantpath.files.history.bad_rows import BadRow, refusal
 from grantpath.files.history.code_maps import CodeMap, read_code_map
@@ -26,7 +29,7 @@ from grantpath.files.tables.sources import (
     sheet_names,
     source_notes,
 )
-from grantpath.files.tables.table import Column, Table
+from grantpath.files.tables.table import Column, Table, cells_of
 from grantpath.messages import Message, say, spans
 from grantpath.proposals import Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy
@@ -41,11 +44,17 @@ class Origin(NamedTuple):
 
 @dataclass
 class Labelled:
-    proposals: list[Proposal]
+    proposals: list[Proposal]  # with their declared codes, if the file has true or decided ones as well
     ends: list[list[int]]  # for each proposal, the nodes at which its true paths end
     notes: list[str]  # for the user
     files: list[Path] = field(default_factory=list)  # that they were read from
     origins: list[Origin] = field(default_factory=list)  # for each proposal
+
+
+class _Seen(NamedTuple):
+    place: int  # among the proposals
+    table: Table
+    is_decided: bool
 
 
 def read_labelled(
@@ -65,18 +74,26 @@ def read_labelled(
 class History:
     """Reads any number of sets, such as train and dev. `check` then refuses whatever was wrong in any."""
 
-    def __init__(self, taxonomy: Taxonomy, options: Options, code_maps: Sequence[CodeMap] = ()) -> None:
-        self.taxonomy, self.options = taxonomy, options
+    def __init__(
+        self,
+        taxonomy: Taxonomy,
+        options: Options,
+        code_maps: Sequence[CodeMap] = (),
+        *,
+        needs_codes: bool = True,
+    ) -> None:
+        """Without `needs_codes`, a row may have none or unknown ones, and each proposal gets its `codes`."""
+        self.taxonomy, self.options, self._needs_codes = taxonomy, options, needs_codes
         self.bad_rows: list[BadRow] = []
         self._editions = Editions(taxonomy, code_maps)
         self._columns: list[Column] = []
-        self._texts: set[tuple[str, ...]] = set()  # of the set that is being read
+        self._seen: dict[tuple[str, ...], _Seen] = {}  # by their texts, the proposals of the set being read
 
     def read(self, sources: Iterable[Source], apart_from: Collection[Path] = ()) -> Labelled:
         """Each source is a file or a folder. The files `apart_from` are passed over in folders."""
         labelled = Labelled([], [], [])
         self._editions.moved.clear()
-        self._texts.clear()
+        self._seen.clear()
         parts = list(history_files(sources, apart_from, labelled.notes))
         for source, is_found in parts:
             with about(source):
@@ -92,9 +109,12 @@ class History:
             labelled.files += [table.path for table in tables[:1] if table.path]
             if not tables:
                 labelled.notes.append(say("source_skipped", name=name_of(source)))
+        self._seen.clear()
         if not labelled.proposals:
             raise refusal(self.bad_rows) if self.bad_rows else InputError("no file holds any proposals")
-        labelled.notes += [say("codes_moved", map=name, count=n) for name, n in self._editions.moved.items()]
+        labelled.notes += [
+            say("codes_moved", map=name, count=n) for name, n in (+self._editions.moved).items()
+        ]
         return labelled
 
     def check(self, *, skip_bad_rows: bool = False) -> None:
@@ -115,7 +135,7 @@ class History:
         for table in tables:
             try:
                 require_clear(table)
-                if table.fields.keys().isdisjoint(CODE_FIELDS):
+                if self._needs_codes and table.fields.keys().isdisjoint([*CODE_FIELDS, "decided_codes"]):
                     raise InputError(say("no_code_column", headers=table.headers), "column")
             except InputError as error:
                 if len(tables) == 1:
@@ -129,60 +149,120 @@ class History:
     def _read(self, table: Table, name: str, labelled: Labelled) -> list[Message]:
         """Adds the table's sound rows, and gives the notes on it."""
         first_with_id: dict[object, tuple[int, object]] = {}
-        repeats: list[int] = []
+        noted: defaultdict[str, list[int]] = defaultdict(list)  # rows, by the code of a message
         # Serial numbers may start again under each caption.
         has_ids = any(column.rank != Rank.LAST_RESORT for column in table.fields.get("id", ()))
         for row in table:
+            is_decided = _is_decided(table, row)
             try:
-                proposal = as_proposal(rows.text_fields(table, row))
-                ends, faults = self._labels(table, row)
+                proposal, codes = self._proposal(table, row)
+                faults = self._faults(codes)
             except Ambiguous as error:
                 raise InputError(f"{name}: row {row.number}: {error}") from None
             except InputError as error:
-                self.bad_rows.append(BadRow(name, table, row, [str(error)]))
+                proposal, faults = None, [str(error)]
+            if faults and not is_decided and _was_reported(table, row):
+                noted["undecided_left_out"].append(row.number)
                 continue
-            texts = proposal.texts
-            first, same = first_with_id.setdefault(proposal.id, (row.number, (texts, ends)))
-            if has_ids and proposal.id is not None and same != (texts, ends):
-                faults.append(say("duplicate_id", id=str(proposal.id), row=str(first)))
+            if proposal:
+                ends = self.taxonomy.deepest(
+                    [self.taxonomy.index[c] for c in codes if c in self.taxonomy.index]
+                )
+                first, same = first_with_id.setdefault(proposal.id, (row.number, (proposal.texts, ends)))
+                if has_ids and proposal.id is not None and same != (proposal.texts, ends):
+                    faults.append(say("duplicate_id", id=str(proposal.id), row=str(first)))
+                if not faults:
+                    seen = _Seen(len(labelled.ends), table, is_decided)
+                    note, faults = self._add(labelled, proposal, ends, Origin(name, row.number), seen)
+                    noted[note].append(row.number)
             if faults:
                 self.bad_rows.append(BadRow(name, table, row, faults))
                 continue
-            if texts in self._texts:
-                repeats.append(row.number)
-            self._texts.add(texts)
+            if is_decided:
+                noted["decisions_used"].append(row.number)
+            if not all(map(self.taxonomy.index.__contains__, codes)):
+                noted["codes_as_typed"].append(row.number)
+        return self._notes(table) + [
+            say(c, count=len(found), rows=spans(found)) for c, found in noted.items() if c
+        ]
+
+    def _proposal(self, table: Table, row: Row) -> tuple[Proposal, list[str]]:
+        """With the codes that hold for it, in today's edition."""
+        proposal = as_proposal(rows.text_fields(table, row))
+        codes = self._editions.codes(table, row, _codes)
+        if not self._needs_codes:
+            proposal.codes = codes
+        elif _has_filled(table, "codes", "decided_codes"):
+            with suppress(InputError):  # they only serve to score the worklist
+                proposal.declared_codes = self._editions.codes(table, row, _declared, is_counted=False)
+        return proposal, codes
+
+    def _faults(self, codes: list[str]) -> list[str]:
+        if not self._needs_codes:
+            return []
+        unknown = [code for code in codes if code not in self.taxonomy.index]
+        return [say("unknown_label", code=code[:40]) for code in unknown] if codes else [say("no_code")]
+
+    def _add(
+        self, labelled: Labelled, proposal: Proposal, ends: list[int], origin: Origin, seen: _Seen
+    ) -> tuple[str, list[str]]:
+        """Gives the code of any note on the row, and its faults.
+
+        A checked workbook may lie beside its original, or beside a colleague's copy. A decision in any holds.
+        """
+        earlier = self._seen.setdefault(proposal.texts, seen)
+        is_copy = earlier.table is not seen.table and labelled.proposals[earlier.place].id == proposal.id
+        if not (is_copy and any("decided_codes" in own.table.fields for own in (earlier, seen))):
             labelled.proposals.append(proposal)
             labelled.ends.append(ends)
-            labelled.origins.append(Origin(name, row.number))
-        return _notes(table, repeats)
+            labelled.origins.append(origin)
+            return "" if earlier is seen else "same_text", []
+        place = earlier.place
+        if seen.is_decided and earlier.is_decided and set(ends) != set(labelled.ends[place]):
+            source, row = labelled.origins[place]
+            return "", [say("decided_otherwise", name=source, row=str(row))]
+        if seen.is_decided:
+            labelled.proposals[place], labelled.ends[place], labelled.origins[place] = proposal, ends, origin
+            self._seen[proposal.texts] = seen._replace(place=place)
+        return "taken_once", []
 
-    def _labels(self, table: Table, row: Row) -> tuple[list[int], list[str]]:
-        """The ends of the row's paths, and its faults."""
-        codes = self._editions.codes(table, row, _codes)
-        index = self.taxonomy.index
-        faults: list[str] = [say("unknown_label", code=code[:40]) for code in codes if code not in index]
-        ends = self.taxonomy.deepest([index[code] for code in codes if code in index])
-        return ends, faults if codes else [say("no_code")]
+    def _notes(self, table: Table) -> list[Message]:
+        notes = (
+            [say("declared_as_truth")]
+            if self._needs_codes and not _has_filled(table, "codes", "decided_codes")
+            else []
+        )
+        if any(column.header != table.field_of(column) for column in table.own_columns()):
+            notes += reading(table)
+        return notes + content_notes(table) + table.skip_notes()
 
 
 def _codes(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
-    if _has_true_codes(table):
+    if _is_decided(table, row):
+        return rows.codes(table, row, "decided_codes", taxonomy)
+    if _has_filled(table, "codes"):
         return rows.codes(table, row, "codes", taxonomy)
+    return _declared(table, row, taxonomy)
+
+
+def _declared(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
     codes, broken_paths = rows.declared_codes(table, row, taxonomy)
     if broken_paths:
         raise InputError(say("levels_do_not_nest", codes=broken_paths))
     return codes
 
 
-def _has_true_codes(table: Table) -> bool:
-    return any(column.sample for column in table.fields.get("codes", ()))
+def _has_filled(table: Table, *fields: str) -> bool:
+    return any(column.sample for name in fields for column in table.fields.get(name, ()))
 
 
-def _notes(table: Table, repeats: list[int]) -> list[Message]:
-    notes = [] if _has_true_codes(table) else [say("declared_as_truth")]
-    if any(column.header != table.field_of(column) for column in table.columns.values()):
-        notes += reading(table)
-    notes += content_notes(table) + table.skip_notes()
-    if repeats:
-        notes.append(say("same_text", count=len(repeats), rows=spans(repeats)))
-    return notes
+def _is_decided(table: Table, row: Row) -> bool:
+    return not all(is_nothing(text(cell)) for cell in table.cells(row, "decided_codes"))
+
+
+def _was_reported(table: Table, row: Row) -> bool:
+    """Whether a check of this file showed the row to staff as one with an error, or without a known code."""
+    if "verdict" not in table.added_places:
+        return False
+    verdict = text(next(iter(cells_of(row, [table.columns[table.added_places["verdict"]]])), None))
+    return not verdict or "unknown_code" in verdict

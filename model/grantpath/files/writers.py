@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import merge
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,8 +16,9 @@ import orjson
 from grantpath.errors import InputError
 from grantpath.files.cells import text
 from grantpath.files.checking import Checked
-from grantpath.files.results.added import COLUMNS, AddedColumns, distinct
+from grantpath.files.results.added import AddedColumns, distinct
 from grantpath.files.results.saving import replacing
+from grantpath.files.tables.own_headers import ADDED
 from grantpath.files.tables.table import Table
 
 Writer = Callable[[BinaryIO, Table, Iterable[Checked]], None]
@@ -56,18 +57,19 @@ def write_parquet(stream: BinaryIO, table: Table, checked: Iterable[Checked]) ->
     import pyarrow
     import pyarrow.parquet
 
-    added = AddedColumns(table, for_people=False)
     arrow = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     width = max(table.width, max(table.columns) + 1)
+    added = AddedColumns(table, width, "en")
     typed = table.grid.schema is not None  # other formats may mix types in a column, so theirs become text
     types = table.grid.schema.types if typed else [arrow[str]] * width
-    types += [arrow[kind] for kind, _, _ in COLUMNS.values()]
+    types += [None] * len(added.new)
+    for name, place in added.places.items():
+        types[place] = arrow[ADDED[name][0]]
     own = [column.header if (column := table.columns.get(place)) else "" for place in range(width)]
     names = distinct([name or "column" for name in own] + added.header)
     schema = pyarrow.schema(zip(names, types, strict=True))
     rows: Iterator[list[Any]] = (
-        [*(row.cells if typed else _as_texts(row.lines, width)), *added.cells(result)]
-        for row, _, result in checked
+        added.beside(item.row.cells if typed else _as_texts(item.row.lines, width), item) for item in checked
     )
     with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
         while group := list(islice(rows, _PARQUET_GROUP_ROWS)):
@@ -94,24 +96,28 @@ def writer_for(out: Path) -> Writer:
 def save(out: str | os.PathLike[str], table: Table, checked: Iterable[Checked]) -> None:
     """Write in the format of the name's suffix. A file of that name is replaced only by a whole new one."""
     write = writer_for(Path(out))
-    with replacing(out, [table.path] if table.path else []) as stream:
+    if not hasattr(table, "checking"):  # a generator of the caller's has yet to call `check`
+        checked = chain(list(islice(checked := iter(checked), 1)), checked)
+    with replacing(out, table.checking.sources) as stream:
         write(stream, table, checked)
 
 
 def _lines(table: Table, checked: Iterable[Checked]) -> Iterator[list[Any]]:
     """Every row of the file, blank and skipped ones too, so that a row has the same number in both."""
-    added = AddedColumns(table)
+    added = AddedColumns(table, table.width)
     headings = table.heading_rows()
     passed = sorted([*table.header.rows, *(row for _, row in table.skipped.values())], key=lambda row: row[0])
-    others = ((row, added.header if row.number in headings else []) for row in passed)
-    answered = ((row, added.cells(result)) for row, _, result in checked)
+    others = (
+        (row, _padded(row.cells, table.width) + added.header * (row.number in headings)) for row in passed
+    )
+    answered = ((item.row, added.beside(_padded(item.row.cells, table.width), item)) for item in checked)
     if not table.header.rows:
         yield [*[None] * table.width, *added.header]
     last = 0
     for row, cells in merge(others, answered, key=lambda pair: pair[0].number):
         if table.header.number:
             yield from [[]] * (row.number - last - 1)
-        yield [*_padded(row.cells, table.width), *cells]
+        yield cells
         last = row.number
 
 

@@ -1,8 +1,9 @@
-// Draws one answer: the flag, the tree, the declared codes, the evidence and the alternatives.
+// Draws one answer: the flag, the tree, the declared codes, desks, evidence, alternatives and precedents.
 import { element } from "./dom.js";
 import { listOf, percent, phrase, say, sentences } from "./words.js";
 
 const FIELDS = ["title", "keywords", "abstract", "research_field"];
+const LEAST_SHOWN = 0.05;
 const COLOURS = 5; // .colour-0 and so on in style.css
 
 export const badge = (word) => element(`span.badge.${word}`, {}, say(word));
@@ -10,9 +11,27 @@ export const named = ({ code, name }) => [element("code", {}, code), " ", name];
 
 const disciplineOf = (path, tree) => path.levels[tree.flag_level - 1] ?? path.levels.at(-1);
 
-export function drawAnswer(proposal, answer, tree, isStale = false) {
+// An answer always has the likeliest undeclared path. People see it only if there is something to it.
+export function undeclaredOf({ undeclared_path: path, undeclared_probability: chance, review_reasons }) {
+  const isLikely = path && Math.min(chance, path.probability) >= LEAST_SHOWN;
+  return isLikely || review_reasons.includes("undeclared_discipline") ? path : null;
+}
+
+// Where nothing was judged, the priority is only what was assumed beforehand.
+export function priorityOf({ declared, paths, review_priority }, tree) {
+  const isKnown = declared.length ? declared.some(({ verdict }) => verdict !== "cannot_judge") : paths.length;
+  return tree.calibrated && isKnown && say(declared.length ? "codesWrong" : "pathWrong", percent(review_priority));
+}
+
+export function duplicatesOf({ duplicates }) {
+  const name = ({ row, id }) => say("rowNumber", `${row}`) + (id === null ? "" : ` (${id})`);
+  return duplicates && say("duplicateOf", duplicates.map(name));
+}
+
+export function drawAnswer(proposal, answer, tree, { isStale = false, showsText = false }) {
   const discipline = (path) => disciplineOf(path, tree);
   const checks = answer.declared.map((check) => declared(check, answer, tree));
+  const undeclared = undeclaredOf(answer);
   const order = [...new Set(answer.paths.map((path) => discipline(path).code))];
   const paths = answer.paths.map((path) => ({
     ...path,
@@ -22,9 +41,13 @@ export function drawAnswer(proposal, answer, tree, isStale = false) {
   return [
     headline(answer, tree, isStale),
     paths.length && part("paths", branches(paths, 0)),
-    answer.declared.length && part("declared", element("ul.lines", {}, checks)),
-    paths.some((path) => path.evidence?.length) && part("evidence", evidence(proposal, paths)),
+    answer.declared.length && part("declared", [element("ul.lines", {}, checks), muted(priorityOf(answer, tree))]),
+    undeclared && part("undeclared", [element("ul", {}, alternative(undeclared)), muted(say("undeclaredChance", percent(answer.undeclared_probability)))]),
+    answer.desks && part("desks", answer.desks.length ? answer.desks.map(({ name, probability }) => bar(name, probability)) : muted(say("no_desk"))),
+    answer.duplicates && part("duplicate", duplicatesOf(answer)),
+    (showsText || paths.some((path) => path.evidence?.length)) && part("evidence", evidence(proposal, paths)),
     answer.alternatives.length && part("alternatives", element("ul", {}, answer.alternatives.map(alternative))),
+    answer.similar && part("similar", precedents(answer.similar, tree)),
   ];
 }
 
@@ -38,10 +61,11 @@ export function headlineWords(answer, tree) {
   return say("oneDiscipline", disciplineOf(answer.paths[0], tree).name);
 }
 
+export const muted = (words) => words && element("p.muted", {}, words);
 const part = (word, content) => element(`section.${word}`, {}, element("h3", {}, say(word)), content);
 
 function headline(answer, tree, isStale) {
-  const why = answer.paths.length && element("p.muted", {}, explanation(answer, tree));
+  const why = answer.paths.length && muted(explanation(answer, tree));
   const review = isStale ? badge("outOfDate") : [badge(outcome(answer)), element("p.muted", {}, reviewReasons(answer))];
   return element(
     "div.headline",
@@ -54,6 +78,7 @@ function headline(answer, tree, isStale) {
 function explanation(answer, tree) {
   const { paths, interdisciplinary, within_probability } = answer;
   const inside = within_probability !== null && say("withinChance", percent(within_probability));
+  if (!tree.calibrated) return say("onlyRanked");
   if (answer.review_reasons.some((reason) => ["outside_scope", "too_little_text"].includes(reason))) return inside;
   const chance = percent(answer.interdisciplinary_probability);
   if (interdisciplinary) return sentences([say("mayCrossWhy", chance), inside]);
@@ -90,6 +115,16 @@ function alternative(path) {
   return element("li", {}, bar(named({ code: path.code, name }), path.probability));
 }
 
+function precedents(similar, tree) {
+  if (!similar.length) return muted(say("noPrecedents"));
+  const lines = similar.map(({ id, title, codes, similarity }) => {
+    const filed = codes.map((code) => element("span", {}, named({ code, name: tree.byCode.get(code)?.name })));
+    const facts = element("div.facts", {}, id !== null && element("span", {}, `${id}`), filed);
+    return element("li", {}, bar([title ?? say("untitled"), facts], similarity));
+  });
+  return [element("ul", {}, lines), muted(say("similarity"))];
+}
+
 function declared(check, answer, tree) {
   const facts = [
     check.probability !== null && percent(check.probability),
@@ -104,7 +139,7 @@ function whyNotJudged({ code }, answer, tree) {
   if (answer.review_reasons.some((reason) => ["unfamiliar_text", "too_little_text"].includes(reason))) {
     return say("textTooWeak");
   }
-  const examples = tree.nodes.find((node) => node.code === code)?.examples;
+  const examples = tree.byCode.get(code)?.examples;
   return examples ? say("fewExamples", examples) : examples === 0 && say("noExamples");
 }
 

@@ -1,10 +1,11 @@
 // The files that were dropped. Each has a card, options and results of its own, so none displaces another.
 import catalogue from "./catalogue.js";
+import { Decisions } from "./decisions.js";
 import { announce, byId, element, fill } from "./dom.js";
-import { earlierModelNotice, treeOf } from "./model.js";
+import { earlierModelNotice, loadTree, tree } from "./model.js";
 import { Choices } from "./picker.js";
 import { drawReport } from "./report.js";
-import { Problem, problemOf, upload } from "./service.js";
+import { Problem, problemOf, upload, workbookOf } from "./service.js";
 import { say, sentences, tell } from "./words.js";
 
 const calls = new Set();
@@ -12,6 +13,9 @@ let turn = Promise.resolve(); // one upload at a time: the service has few place
 
 class Call {
   choices = new Choices();
+  decisions = new Map(); // by the sheet's name; they outlast a new check of the file
+  saving = element("span.saving.muted", { ariaLive: "polite" });
+  link = element("a.primary", { onclick: (event) => this.download(event) });
   card = element("section.card.call", { tabIndex: -1 });
   status = element("span", { role: "status" });
   bar = element("progress");
@@ -33,7 +37,12 @@ class Call {
     this.finish({ code: "cancelled" });
   }
 
+  get hasUnsavedDecisions() {
+    return [...this.decisions.values()].some(({ isSaved }) => !isSaved);
+  }
+
   remove() {
+    if (this.hasUnsavedDecisions && !confirm(say("loseDecisions"))) return;
     this.running?.abort();
     if (this.report) URL.revokeObjectURL(this.report.download);
     calls.delete(this);
@@ -44,11 +53,12 @@ class Call {
     try {
       this.showProgress({ word: "reading" });
       const onSilence = () => this.showProgress({ ...this.progress, isSilent: true });
-      for await (const event of upload(await this.content(), this.choices.query(), signal, onSilence)) {
+      const query = this.choices.query();
+      for await (const event of upload(await this.content(), query, signal, onSilence)) {
         if (event.error) throw new Problem(event.error);
         if (event.sheets) this.choices.offer(event);
         if ("done" in event) this.showProgress({ word: "progress", ...event });
-        if (event.report) return this.finish(null, await this.completed(event.report));
+        if (event.report) return this.finish(null, await this.completed(event.report, query));
       }
       throw new Problem({ code: "offline" });
     } catch (error) {
@@ -66,11 +76,52 @@ class Call {
     return this.bytes;
   }
 
-  async completed({ workbook, ...report }) {
-    const tree = await treeOf(report.model);
+  async completed({ workbook, ...report }, query) {
+    await loadTree();
+    const sheet = this.choices.sheet.name;
+    if (!this.decisions.has(sheet)) this.decisions.set(sheet, new Decisions(() => this.showSaving()));
     const bytes = Uint8Array.from(atob(workbook), (character) => character.charCodeAt(0));
     if (this.report) URL.revokeObjectURL(this.report.download);
-    return { ...report, tree, download: URL.createObjectURL(new Blob([bytes])) };
+    return { ...report, tree, query, decisions: this.decisions.get(sheet), download: URL.createObjectURL(new Blob([bytes])) };
+  }
+
+  // The service kept nothing, so decisions go back with the file and with the answers that they were made on.
+  async download(event) {
+    const { report } = this;
+    if (!report.decisions.made.size && !report.budget) return void (report.isSaved = true);
+    event.preventDefault();
+    if (this.isSaving) return;
+    const query = new URLSearchParams(report.query);
+    query.set("format", "xlsx");
+    if (report.budget) query.set("budget", report.budget);
+    const { changes } = report.decisions;
+    this.isSaving = true;
+    this.showSaving();
+    try {
+      const href = URL.createObjectURL(await workbookOf(await report.decisions.form(this.bytes, report.rows), query));
+      element("a", { href, download: this.savedName }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      [report.isSaved, report.decisions.savedChanges, this.isSaving] = [true, changes, false];
+      this.showSaving();
+    } catch (error) {
+      this.isSaving = false;
+      fill(this.saving, element("span.problem", {}, say("notSaved", tell(problemOf(error)))));
+    }
+  }
+
+  get savedName() {
+    return `${this.file.name.replace(/(-checked)?\.\w+$/, "")}-checked.xlsx`;
+  }
+
+  showSaving() {
+    const { decisions, download } = this.report;
+    fill(this.link, say("download"));
+    // The workbook that came with the report has no decisions, so "Save link as" must not reach it.
+    this.link.href = decisions.made.size ? "#file" : download;
+    if (decisions.made.size) this.link.removeAttribute("download");
+    else this.link.download = this.savedName;
+    const word = this.isSaving ? "working" : !decisions.isSaved ? "unsaved" : this.hasUnsavedDecisions && "unsavedElsewhere";
+    fill(this.saving, word && say(word));
   }
 
   finish(problem, report = this.report) {
@@ -91,11 +142,10 @@ class Call {
   draw() {
     const button = (word, onclick) => element("button", { type: "button", onclick }, say(word));
     const { running, problem, report } = this;
-    const name = this.file.name.replace(/\.\w+$/, "");
-    const download = { href: report?.download, download: `${name}-checked.xlsx`, onclick: () => (report.isSaved = true) };
+    if (report) this.showSaving();
     const actions = running
       ? button("cancel", () => this.cancel())
-      : [report && element("a.primary", download, say("download")), button("remove", () => this.remove())];
+      : [report && [this.saving, this.link], button("remove", () => this.remove())];
     const heading = element("div.headline", {}, element("h2", {}, this.file.name), element("div.actions", {}, actions));
     if (running) {
       this.showProgress(this.progress);
@@ -142,5 +192,6 @@ export function showCalls() {
 
 // The service keeps nothing, so what is not downloaded goes with the page.
 addEventListener("beforeunload", (event) => {
-  if ([...calls].some(({ running, report }) => running || (report && !report.isSaved))) event.preventDefault();
+  const isAtRisk = ({ running, report, hasUnsavedDecisions }) => running || hasUnsavedDecisions || (report && !report.isSaved);
+  if ([...calls].some(isAtRisk)) event.preventDefault();
 });

@@ -23,6 +23,8 @@ function showAll() {
   }
   fill(byId("model"), tree && say("model", tree.model, tree.nodes.length));
   fill(byId("codes"), tree?.nodes.map(({ code, name }) => element("option", { value: code }, name)));
+  byId("uncalibrated").hidden = !tree || tree.calibrated;
+  fill(byId("uncalibrated"), tell({ code: "uncalibrated" }));
   byId("problem").hidden = Boolean(tree) || !problem;
   fill(byId("problem"), !tree && problem && tell(problem));
   showKeyRefusal();

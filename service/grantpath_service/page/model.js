@@ -8,8 +8,9 @@ export const modelChanges = new EventTarget();
 
 export async function loadTree(signal) {
   const loaded = await call("taxonomy", null, signal);
-  if (loaded.model === tree?.model) return;
-  tree = loaded;
+  const json = JSON.stringify(loaded); // the desks may change under one model
+  if (json === tree?.json) return;
+  tree = { ...loaded, json, byCode: new Map(loaded.nodes.map((node) => [node.code, node])) };
   modelChanges.dispatchEvent(new Event("change"));
 }
 
@@ -18,6 +19,9 @@ export async function treeOf(model) {
   if (model !== tree?.model) await loadTree();
   return tree;
 }
+
+// The fields with which the page asks for all that it shows of one proposal.
+export const inFull = () => ({ explain: true, ...(tree?.has_archive && { similar: 5 }) });
 
 export const earlierModelNotice = (model) =>
   model !== tree.model && element("p.notice", {}, say("earlierModel", tree.model, model));

@@ -2,7 +2,7 @@
 import { element, fill } from "./dom.js";
 import { say } from "./words.js";
 
-const FIELDS = ["id", "title", "keywords", "abstract", "research_field", "declared_codes", "within"];
+const FIELDS = ["id", "title", "keywords", "abstract", "research_field", "declared_codes", "decided_codes", "within"];
 const LEVELS = ["level1_code", "level2_code", "level3_code", "level4_code"];
 const ENCODINGS = { "utf-8": "UTF-8", gb18030: "GBK", cp950: "Big5", "utf-16": "UTF-16", cp932: "Shift-JIS", cp949: "EUC-KR", cp1252: "Windows-1252", cp1251: "Windows-1251" };
 

@@ -2,7 +2,7 @@
 import { drawAnswer, headlineWords } from "./answer.js";
 import { announce, byId, element, fill } from "./dom.js";
 import { CHINESE, ENGLISH } from "./examples.js";
-import { earlierModelNotice, tree, treeOf } from "./model.js";
+import { earlierModelNotice, inFull, tree, treeOf } from "./model.js";
 import { call, Problem, problemOf } from "./service.js";
 import { say, tell } from "./words.js";
 
@@ -35,7 +35,7 @@ function showAnswer() {
   const notice = routed && (edited || earlierModelNotice(routed.answer.model));
   card.classList.toggle("stale", Boolean(notice));
   if (problem) fill(card, element("p.problem", { role: "alert" }, tell(problem)));
-  else if (routed) fill(card, notice, drawAnswer(routed.proposal, routed.answer, routed.tree, Boolean(notice)));
+  else if (routed) fill(card, notice, drawAnswer(routed.proposal, routed.answer, routed.tree, { isStale: Boolean(notice) }));
   else fill(card, element("p.waiting", {}, say(running ? "working" : "waiting")));
   for (const field of form.elements) field.ariaInvalid = field.name && field.name === problem?.field ? true : null;
 }
@@ -51,7 +51,7 @@ async function route() {
   try {
     const { title, keywords, abstract, research_field } = proposal;
     if (![title, keywords, abstract, research_field].join("").trim()) throw new Problem({ code: "no_text" });
-    const answer = await call("infer", { ...proposal, explain: true }, signal);
+    const answer = await call("infer", { ...proposal, ...inFull() }, signal);
     result = [{ typed: sent, proposal, answer, tree: await treeOf(answer.model) }, null];
   } catch (error) {
     result = [null, problemOf(error)];

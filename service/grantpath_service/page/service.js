@@ -63,6 +63,10 @@ export async function call(path, body, signal) {
   return (await request(path, body && JSON.stringify(body), signals)).json();
 }
 
+export async function workbookOf(form, query) {
+  return (await request(`infer/file?${query}`, form, () => [])).blob();
+}
+
 // The events of an upload as they come. `onSilence` is called when there has been none for a while.
 export async function* upload(content, query, signal, onSilence) {
   let timer = setTimeout(onSilence, PATIENCE_MILLISECONDS);

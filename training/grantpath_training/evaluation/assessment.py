@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from grantpath.errors import InputError, listed
 from grantpath.proposals import Proposal
 from grantpath_training.evaluation.comparison import compare
+from grantpath_training.evaluation.declared import Catches, Omissions
 from grantpath_training.evaluation.flag_trade import FlagTrade
 from grantpath_training.evaluation.outcomes import Outcomes, outcomes_of
 from grantpath_training.evaluation.scores import scores
@@ -36,13 +37,28 @@ class Assessment:
         return FlagTrade.of(self.predictor, self.proposals, self.true_ends)
 
     @cached_property
+    def catches(self) -> Catches:
+        return Catches.of(self.predictor, self.proposals, self.true_ends)
+
+    @cached_property
+    def omissions(self) -> Omissions | None:
+        has_any = self.outcomes.interdisciplinary.any()
+        return Omissions.of(self.predictor, self.proposals, self.true_ends) if has_any else None
+
+    @cached_property
     def scores(self) -> dict[str, Any]:
         counts = self.predictor.card["examples_per_code"]
-        return {"model": self.predictor.model_id} | scores(self.outcomes, counts)
+        about = {"model": self.predictor.model_id, "calibrated": self.predictor.is_calibrated}
+        undeclared = (
+            self.omissions.scores()
+            if self.omissions
+            else dict.fromkeys(["undeclared_ap", "undeclared_named"])
+        )
+        return about | scores(self.outcomes, counts) | undeclared
 
     def against(self, predictor: Predictor) -> dict[str, Any]:
         """Another model's scores on these rows, and this model's minus those, ready for JSON."""
-        rival = Assessment(predictor, self.proposals, self._ends_in(predictor))
+        rival = self.of_rival(predictor)
         found = {"scores": rival.scores, **compare(self.outcomes, rival.outcomes), "at_same_flag_rate": None}
         if self.scores["ir_rows"]:
             matched = rival.trade.at(self.scores["flag_rate"])
@@ -54,10 +70,12 @@ class Assessment:
             }
         return found
 
-    def _ends_in(self, other: Predictor) -> list[list[int]]:
+    def of_rival(self, other: Predictor) -> Assessment:
         codes, index = self.predictor.taxonomy.codes, other.taxonomy.index
         if missing := sorted({codes[end] for ends in self.true_ends for end in ends} - index.keys()):
             raise InputError(
                 f"the models cannot be compared: {other.model_id} lacks codes:" + listed(missing)
             )
-        return [[index[codes[end]] for end in ends] for ends in self.true_ends]
+        return Assessment(
+            other, self.proposals, [[index[codes[end]] for end in ends] for ends in self.true_ends]
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
@@ -95,18 +95,27 @@ class Outcomes:
         return np.array(spans, dtype=bool)
 
 
+def answers_to(
+    predictor: Predictor, proposals: Sequence[Proposal], declared: Sequence[list[str]] | None = None
+) -> Iterator[Answer]:
+    """From the text, and these declared codes alone: their own, and `within`, could give the truth away."""
+    plain = {"within": [], "top_k": 0, "explain": False, "similar": 0}
+    for start in range(0, len(proposals), _BATCH):
+        batch = [
+            proposal.model_copy(update=plain | {"declared_codes": declared[row] if declared else []})
+            for row, proposal in enumerate(proposals[start : start + _BATCH], start)
+        ]
+        yield from map(_answered, predictor.predict_many(batch))
+
+
 def outcomes_of(predictor: Predictor, proposals: Sequence[Proposal], true_ends: list[list[int]]) -> Outcomes:
-    """Answer the proposals from their text alone: declared codes and `within` could give the truth away."""
-    text_only = {"declared_codes": [], "within": [], "top_k": 0, "explain": False}
     ends: list[list[int]] = []
     figures = np.zeros((3, len(proposals)))
-    for start in range(0, len(proposals), _BATCH):
-        batch = [proposal.model_copy(update=text_only) for proposal in proposals[start : start + _BATCH]]
-        for row, answer in enumerate(map(_answered, predictor.predict_many(batch)), start):
-            paths = answer["paths"]
-            ends.append([predictor.taxonomy.index[path["code"]] for path in paths])
-            first = paths[0]["probability"] if paths else 0.0
-            figures[:, row] = first, answer["interdisciplinary_probability"], answer["needs_review"]
+    for row, answer in enumerate(answers_to(predictor, proposals)):
+        paths = answer["paths"]
+        ends.append([predictor.taxonomy.index[path["code"]] for path in paths])
+        first = paths[0]["probability"] if paths else 0.0
+        figures[:, row] = first, answer["interdisciplinary_probability"], answer["needs_review"]
     first_probability, flag_probability, review = figures
     return Outcomes(
         predictor.taxonomy,

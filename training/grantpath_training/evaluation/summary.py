@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grantpath.messages import say
 from grantpath_training.evaluation.wording import MEASURES, VERDICTS, percent, points, verdict
 
 _BY_LEVEL = ("precision", "recall", "f1", "macro_f1", "nir_f1", "ir_f1")
@@ -12,9 +13,11 @@ def summary(scores: dict[str, Any], comparison: dict[str, Any] | None = None) ->
     by_level = [[names[name], *(percent(level[name]) for level in scores["levels"])] for name in _BY_LEVEL]
     parts = [
         f"{scores['model']} on {scores['rows']:,} proposals, {scores['ir_rows']:,} of them interdisciplinary",
-        _table([[label, percent(scores[name])] for name, label in names.items()]),
+        _table([[label, percent(scores[name])] for name, label in names.items() if name in scores]),
         _table([["Level", *(str(level["level"]) for level in scores["levels"])], *by_level]),
     ]
+    if not scores.get("calibrated", True):
+        parts.insert(1, say("uncalibrated"))
     if comparison:
         test = comparison["mcnemar"]
         parts.append(_differences(scores, comparison, ["", scores["model"], comparison["scores"]["model"]]))

@@ -82,6 +82,18 @@ MEASURES = {
         "排序的好坏；随机排序约等于交叉学科的占比",
         "How well the flag ranks; guessing gives about the interdisciplinary share",
     ),
+    "undeclared_ap": _measure(
+        "漏报提示平均精度",
+        "Undeclared: average precision",
+        "只告知第一个代码时，按漏报概率排序的好坏",
+        "Given only the first code, how well undeclared_probability ranks",
+    ),
+    "undeclared_named": _measure(
+        "漏报学科命中率",
+        "Undeclared: rightly named",
+        "只告知第一个代码时，交叉学科申请书中另一学科被正确指出的占比",
+        "Given only the first code, interdisciplinary proposals whose further discipline is named",
+    ),
     "calibration_error": _measure(
         "校准误差",
         "Calibration error",

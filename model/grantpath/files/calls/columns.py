@@ -7,7 +7,6 @@ import re
 from collections import Counter
 
 from grantpath.files.cells import text
-from grantpath.files.results.added import added_headers
 from grantpath.files.tables import contents
 from grantpath.files.tables.headers import LEVEL_CODES, PROPOSALS, Rank, fold
 from grantpath.files.tables.table import Column, Question, Table
@@ -50,7 +49,7 @@ def assign(table: Table, taxonomy: Taxonomy | None) -> None:
 
 def reading(table: Table) -> list[Message]:
     """Which columns were read, and which were not, for a person to check."""
-    uses = [(column, table.field_of(column)) for column in table.columns.values()]
+    uses = [(column, table.field_of(column)) for column in table.own_columns()]
     read = [field if column.name == field else f"{column.name} as {field}" for column, field in uses if field]
     read += [f"{column.name} where the abstract is empty" for column in table.spare_abstracts]
     unread = [column.name for column, field in uses if not field and column not in table.spare_abstracts]
@@ -102,7 +101,7 @@ def _without_rivals(table: Table, field: str, columns: list[Column]) -> list[Col
         for column in columns
         if any(text(cell) != text(first.sample.get(number, cell)) for number, cell in column.sample.items())
     ]
-    if rivals and field in ("title", *LEVEL_CODES, "within"):
+    if rivals and field in ("title", *LEVEL_CODES, "within", "decided_codes"):
         asked = sorted([first, *rivals], key=lambda column: column.place)
         names = [f"{column.name} ({column.key})" for column in asked]
         message = say("rival_columns", columns=names, field=field, place=str(first.place + 1))
@@ -112,7 +111,6 @@ def _without_rivals(table: Table, field: str, columns: list[Column]) -> list[Col
 
 def _unclaimed(table: Table) -> list[Column]:
     """The filled columns that are not read, were not left unread on purpose, and are not our own answers."""
-    added = added_headers(table)
     return [
         column
         for column in table.columns.values()
@@ -120,7 +118,7 @@ def _unclaimed(table: Table) -> list[Column]:
         and not table.field_of(column)
         and column not in table.spare_abstracts
         and column.rank != Rank.CHOSEN
-        and column.header not in added
+        and not table.is_added(column)
     ]
 
 

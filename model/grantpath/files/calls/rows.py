@@ -48,10 +48,12 @@ def keywords(cells: Sequence[Any]) -> list[str]:
 
 
 def codes(table: Table, row: Row, field: str, taxonomy: Taxonomy) -> list[str]:
-    """The codes in a field's columns, and as typed whatever stands in the place of one."""
-    if field not in table.fields:
-        return []
-    return taxonomy.split(*(_typed(cell, field, taxonomy) for cell in items(table.cells(row, field))))
+    return codes_in(table.cells(row, field), field, taxonomy) if field in table.fields else []
+
+
+def codes_in(cells: Sequence[Any], field: str, taxonomy: Taxonomy) -> list[str]:
+    """The codes in these cells, and as typed whatever stands in the place of one."""
+    return taxonomy.split(*(_typed(cell, field, taxonomy) for cell in items(cells)))
 
 
 def declared_codes(table: Table, row: Row, taxonomy: Taxonomy) -> DeclaredCodes:

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from grantpath.answers import Answer
+from grantpath.decoding import LEAST_SHOWN
 from grantpath.files.calls.columns import CODE_FIELDS, content_notes
 from grantpath.files.checking import Checked
 from grantpath.files.tables.table import Table
 from grantpath.messages import Message, say
 from grantpath.problems import Failure
+from grantpath.worklist import Worklist
 
 # The marks that call for a person, gravest first.
 DOUBTS = ("error", "disagrees", "unknown_code", "needs_review")
@@ -21,6 +23,7 @@ def marks(result: Answer | Failure) -> set[str]:
     if "error" in result:
         return {"error"}
     flags = {flag for flag in ("interdisciplinary", "needs_review") if result.get(flag)}
+    flags.update({"duplicate", "undeclared_discipline"}.intersection(result["review_reasons"]))
     verdicts: set[str] = {declared["verdict"] for declared in result["declared"]}
     # With a code that could not be judged, a row counts as checked only if a fault was found in another.
     is_checked = verdicts and ("cannot_judge" not in verdicts or not verdicts.isdisjoint(DOUBTS))
@@ -31,17 +34,33 @@ def outcome(result: Answer | Failure) -> str:
     return min(marks(result).intersection(OUTCOMES), key=OUTCOMES.index)
 
 
+def shows_undeclared(answer: Answer) -> bool:
+    """An answer always has the likeliest undeclared path. People see it only if there is something to it."""
+    path, chance = answer["undeclared_path"], answer["undeclared_probability"] or 0
+    is_likely = path is not None and min(chance, path["probability"]) >= LEAST_SHOWN
+    return is_likely or "undeclared_discipline" in answer["review_reasons"]
+
+
 class Summary:
     def __init__(self, table: Table) -> None:
+        """Once `check` has been called on the table."""
         self.table = table
+        self.worklist = Worklist(is_calibrated=table.checking.model.is_calibrated)
         self.counts: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
 
     def counting(self, checked: Iterable[Checked]) -> Iterator[Checked]:
+        checking = self.table.checking
         for item in checked:
             self.counts.update(marks(item.result))
+            self.worklist.add(item.result)
             if "error" not in item.result:
                 self.reasons.update(item.result["review_reasons"])
+            decided = checking.decided_codes(item.row)
+            self.counts["decided"] += bool(decided)
+            if desks := checking.model.desks:
+                desk, _, transfer, joint = desks.place(item.result, decided)
+                self.counts.update(no_desk=not desk, transfers=bool(transfer), joint=bool(joint))
             yield item
 
     def verdicts(self) -> list[Message]:
@@ -61,7 +80,11 @@ class Summary:
             lines.append(
                 say("review_reasons", reasons=[f"{n:,} {why}" for why, n in self.reasons.most_common()])
             )
-        return lines
+        if self.table.checking.model.desks:
+            lines.append(say("placed", **self._of("transfers", "joint", "no_desk")))
+        if self.counts["decided"]:
+            lines.append(say("decisions_kept", count=self.counts["decided"]))
+        return lines + self.worklist.estimate(self.table.checking.budget)
 
     def notes(self) -> list[str]:
         """On how the file was read and written."""

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cache
 from typing import Any
 from zipfile import ZipFile
 
@@ -62,6 +63,7 @@ def column_number(reference: str) -> int:
     return number - 1
 
 
+@cache
 def column_letters(number: int) -> str:
     return (column_letters(number // 26 - 1) if number >= 26 else "") + chr(65 + number % 26)
 

@@ -14,6 +14,8 @@ from grantpath.files.tables.table import Table
 from grantpath.messages import say
 from grantpath.taxonomy import Node, Taxonomy
 
+_Reader = Callable[[Table, Row, Taxonomy], list[str]]
+
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _YEARS = re.compile(r"(\d{4})|(?=.*\d)(\d{4})?[-–](\d{4})?")
 
@@ -30,7 +32,7 @@ class Editions:
         self.moved: Counter[str] = Counter()  # rows, by the map's name
         self.all_codes = _with_old_codes(taxonomy, [old for edition in self._old for old in edition.moves])
 
-    def codes(self, table: Table, row: Row, read: Callable[[Table, Row, Taxonomy], list[str]]) -> list[str]:
+    def codes(self, table: Table, row: Row, read: _Reader, *, is_counted: bool = True) -> list[str]:
         """Today's codes for those that `read` finds in the row, by the tree of the row's edition."""
         if not (edition := self._edition(table, row, read) if self._old else None):
             return read(table, row, self._today)
@@ -45,7 +47,7 @@ class Editions:
                 f"either edition. Say which rows are old: --code-map {name}@-2020 for years, {name}@FILE "
                 f"for a file, folder or sheet, or {name}@all"
             )
-        self.moved[name] += 1
+        self.moved[name] += is_counted
         return [new for code in codes for new in edition.moved(code) or [code]]
 
     def check_scopes(self) -> None:
@@ -53,9 +55,7 @@ class Editions:
         for code_map in (edition.code_map for edition in self._old if edition not in self._covering):
             raise InputError(f"{code_map.name} is given for {code_map.scope}, but no row is from there")
 
-    def _edition(
-        self, table: Table, row: Row, read: Callable[[Table, Row, Taxonomy], list[str]]
-    ) -> "_Edition | None":
+    def _edition(self, table: Table, row: Row, read: _Reader) -> "_Edition | None":
         covering = []
         for edition in self._old:
             covers = edition.covers(table, row)

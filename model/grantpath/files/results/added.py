@@ -1,49 +1,58 @@
 """The columns that a checked spreadsheet gains, in the language of its own headers."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from grantpath.answers import Answer, Declared, LabelPath
+from grantpath.answers import Answer, Declared, Duplicate, LabelPath, Precedent
+from grantpath.files.calls.summary import shows_undeclared
 from grantpath.files.cells import HAN
+from grantpath.files.checking import Checked
+from grantpath.files.tables.own_headers import ADDED, header
 from grantpath.files.tables.table import Table
 from grantpath.messages import Language, term, translated
 from grantpath.problems import Failure, Problem
 
-# Each column's type, its Chinese header, and its width in a workbook.
-COLUMNS: dict[str, tuple[type, str, int]] = {
-    "predicted_codes": (str, "推荐代码", 14),
-    "predicted_paths": (str, "推荐学科", 48),
-    "probability": (float, "首选概率", 12),
-    "interdisciplinary": (bool, "是否交叉", 16),
-    "interdisciplinary_probability": (float, "交叉概率", 16),
-    "verdict": (str, "核对结果", 18),
-    "verdict_details": (str, "核对详情", 40),
-    "needs_review": (bool, "需要复核", 14),
-    "review_reasons": (str, "复核原因", 26),
-    "alternatives": (str, "备选学科", 48),
-    "evidence": (str, "依据词", 40),
-    "error": (str, "错误", 40),
-    "model": (str, "模型", 14),
-    "within_probability": (float, "范围内概率", 16),
-}
-_ADDED_HEADER = re.compile(rf"(.*\(|)({'|'.join(COLUMNS)})\)?(_\d+)?")
+
+def language_of(table: Table) -> Language:
+    read = "".join(column.header for columns in table.fields.values() for column in columns)
+    return "zh" if HAN.search(read) else "en"
 
 
 class AddedColumns:
-    def __init__(self, table: Table, *, for_people: bool = True) -> None:
-        read = "".join(column.header for columns in table.fields.values() for column in columns)
-        self.language: Language = "zh" if for_people and HAN.search(read) else "en"
-        # The English name stays in a Chinese header, so that programs and the manual can find the column.
-        names = [self._both(chinese, name) for name, (_, chinese, _) in COLUMNS.items()]
-        self.header = distinct(names, taken=table.header.names)
+    """In a file that was checked before, those that it has are filled in afresh, and its decisions stay."""
+
+    def __init__(self, table: Table, start: int, language: Language | None = None) -> None:
+        """New columns begin at the place `start`."""
+        self._table = table
+        self.language = language or language_of(table)
+        earlier = {name: place for name, place in table.added_places.items() if name != "decided_codes"}
+        for column in table.fields.get("decided_codes", ()):
+            if column.place < len(table.header.names):
+                earlier["decided_codes"] = column.place
+        self.new = {name: place for place, name in enumerate((n for n in ADDED if n not in earlier), start)}
+        self.places = earlier | self.new
+        self.header = distinct((header(name, self.language) for name in self.new), taken=table.header.names)
         self._unchecked = translated("row_not_checked", {}, self.language)
 
-    def cells(self, result: Answer | Failure) -> list[Any]:
-        if "error" not in result:
-            return list(map(self._answer(result).get, COLUMNS))
-        cause = self._cause(cast(Failure, result)["error"])
-        return [cause if name == "error" else None for name in COLUMNS]
+    def cells(self, item: Checked) -> dict[str, Any]:
+        """By the column's name."""
+        row, _, result = item
+        if "error" in result:
+            cells = dict.fromkeys(ADDED) | {"error": self._cause(cast(Failure, result)["error"])}
+        else:
+            cells = self._answer(result)
+        cells["decided_codes"] = self._table.checking.decision(row)
+        return cells
+
+    def beside(self, own: Sequence[Any], item: Checked) -> list[Any]:
+        """The row's own cells, which reach up to the new columns, with the answers in their places."""
+        line = [*own, *[None] * len(self.new)]
+        for name, cell in self.cells(item).items():
+            line[self.places[name]] = cell
+        return line
+
+    def term(self, name: str) -> str:
+        return self._both(term(name, "zh"), name)
 
     def _cause(self, problem: Problem) -> str:
         if self.language == "en":
@@ -51,28 +60,33 @@ class AddedColumns:
         return self._both(translated(problem["code"], problem["params"], "zh"), problem["detail"])
 
     def _answer(self, answer: Answer) -> dict[str, Any]:
-        paths = answer["paths"]
+        paths, undeclared = answer["paths"], answer["undeclared_path"]
+        desks = answer.get("desks", ())
         return {
             "predicted_codes": "; ".join(path["code"] for path in paths),
             "predicted_paths": "; ".join(map(_path, paths)),
             "probability": paths[0]["probability"] if paths else None,
             "interdisciplinary": answer["interdisciplinary"],
             "interdisciplinary_probability": answer["interdisciplinary_probability"],
-            "verdict": "; ".join(self._term(declared["verdict"]) for declared in answer["declared"]),
+            "verdict": "; ".join(self.term(declared["verdict"]) for declared in answer["declared"]),
             "verdict_details": "; ".join(map(self._declared, answer["declared"])) or self._unchecked,
             "needs_review": answer["needs_review"],
-            "review_reasons": "; ".join(map(self._term, answer["review_reasons"])),
+            "review_reasons": "; ".join(map(self.term, answer["review_reasons"])),
             "alternatives": "; ".join(map(_path, answer["alternatives"])),
             "evidence": "; ".join(_evidence(path) for path in paths if path.get("evidence")),
+            "error": None,
             "model": answer["model"],
             "within_probability": answer["within_probability"],
+            "review_priority": answer["review_priority"],
+            "undeclared_path": _path(undeclared) if undeclared and shows_undeclared(answer) else "",
+            "undeclared_probability": answer["undeclared_probability"],
+            "duplicates": "; ".join(map(self._duplicate, answer.get("duplicates", ()))),
+            "desks": "; ".join(f"{desk['name']} ({desk['probability']:.0%})" for desk in desks),
+            "similar": "\n".join(map(_precedent, answer.get("similar", ()))),
         }
 
     def _both(self, chinese: str, english: str) -> str:
         return f"{chinese} ({english})" if self.language == "zh" else english
-
-    def _term(self, name: str) -> str:
-        return self._both(term(name, "zh"), name)
 
     def _declared(self, declared: Declared) -> str:
         facts = [] if declared["probability"] is None else [f"{declared['probability']:.0%}"]
@@ -81,16 +95,14 @@ class AddedColumns:
         named = f"{declared['code']} {declared['name'] or ''}".rstrip()
         return f"{named} ({', '.join(facts)})" if facts else named
 
-
-def added_headers(table: Table) -> set[str]:
-    """In a file that was checked before, the headers that it gained."""
-    found = set(filter(_ADDED_HEADER.fullmatch, table.header.names))
-    return found if any("predicted_codes" in header for header in found) else set()
+    def _duplicate(self, other: Duplicate) -> str:
+        row = translated("row", {"row": str(other["row"])}, self.language)
+        return row if other["id"] is None else f"{row} ({other['id']})"
 
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """The names, numbered where they repeat: a checked file may be checked again."""
-    used = set(map(str.casefold, taken))  # an Excel table tells no case apart
+    """The names, numbered where they repeat."""
+    used = set(map(str.casefold, taken))  # Excel tells no case apart
     found = []
     for name in names:
         unique, copy = name, 1
@@ -109,3 +121,9 @@ def _path(path: LabelPath) -> str:
 
 def _evidence(path: LabelPath) -> str:
     return f"{path['code']}: {', '.join(dict.fromkeys(item['word'] for item in path['evidence']))}"
+
+
+def _precedent(past: Precedent) -> str:
+    codes = f"[{'; '.join(past['codes'])}]" if past["codes"] else None
+    parts = (past["id"], past["title"], codes, f"({past['similarity']:.2f})")
+    return " ".join(str(part) for part in parts if part is not None)

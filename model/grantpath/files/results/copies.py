@@ -14,7 +14,7 @@ import xlsxwriter
 from grantpath.errors import InputError
 from grantpath.files.cells import text
 from grantpath.files.formats.grids import Opener, parsing
-from grantpath.files.results.added import AddedColumns
+from grantpath.files.results.added import language_of
 from grantpath.files.results.worksheets import MAX_CELL_CHARACTERS
 from grantpath.files.tables.table import Table
 from grantpath.messages import say
@@ -52,7 +52,7 @@ class _PlainCopy:
     """The table's values, with a heading that stays in view and a filter."""
 
     def __init__(self, book: Any, table: Table) -> None:
-        self.sheet = book.add_worksheet("核对结果" if AddedColumns(table).language == "zh" else "Checked")
+        self.sheet = book.add_worksheet("核对结果" if language_of(table) == "zh" else "Checked")
         self.shift = 0 if table.header.number else 1
         self._dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
         self._cut: list[int] = []

@@ -1,16 +1,14 @@
-"""Gives a workbook back with the answers beside its table.
+"""Gives a workbook back with the answers beside its table, and with the worklist and the desks' sheets.
 
 Only the XML of that sheet, its styles and its table or filter is edited. Every other part is copied as it is,
 so charts, comments and pivot tables stay, and so do the values of formulae, which openpyxl would drop.
 """
 
 import io
-import re
 import shutil
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from heapq import merge
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from lxml import etree
@@ -18,19 +16,22 @@ from lxml import etree
 from grantpath.errors import InputError
 from grantpath.files.calls.summary import DOUBTS, marks
 from grantpath.files.checking import Checked
-from grantpath.files.formats import xlsx_parts
 from grantpath.files.formats.grids import parsing
-from grantpath.files.results.added import COLUMNS, AddedColumns
-from grantpath.files.results.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, child
+from grantpath.files.formats.xlsx_parts import column_letters
+from grantpath.files.results.added import AddedColumns
+from grantpath.files.results.lists import Lists, Sheet
+from grantpath.files.results.packages import Package
+from grantpath.files.results.worksheets import MAX_COLUMNS, MAX_ROWS, Line, Worksheet, write_sheet
+from grantpath.files.tables.own_headers import ADDED, COLUMNS, header
 from grantpath.files.tables.table import Table
 from grantpath.messages import say
 
-_PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
-_MACROS = re.compile("vbaProject", re.IGNORECASE)
+_NOTE_ROWS = 4  # above the worklist, at most
+_MOST_LINKS = 2000  # on a sheet; many more make it slow to open
 
 
 def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
-    if table.last_number >= MAX_ROWS + bool(table.header.number) or table.width + len(COLUMNS) > MAX_COLUMNS:
+    if table.last_number + _NOTE_ROWS > MAX_ROWS or table.width + len(ADDED) > MAX_COLUMNS:
         raise InputError(say("too_large_for_workbook"))
     if table.grid.kind == "xlsx" and table.grid.workbook:
         original, sheet, shift = table.grid.workbook(), str(table.grid.sheet), 0
@@ -38,95 +39,93 @@ def write(stream: BinaryIO, table: Table, checked: Iterable[Checked]) -> None:
         from grantpath.files.results.copies import copy_as_xlsx
 
         sheet, shift = copy_as_xlsx(original := io.BytesIO(), table)
-    with original, ZipFile(original) as package, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as out:
-        added = AddedColumns(table)
-        headings = {1} if shift else table.heading_rows()
+    with original, ZipFile(original) as zipped, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as out:
         with parsing("Excel"):
-            part = xlsx_parts.sheet_parts(package)[sheet]
-            edited = _without_macros(package, table)
-            heading, doubtful = _add_styles(package, edited)
-            worksheet = Worksheet(package, part, table.width, min(headings, default=1))
-            worksheet.add_columns([width for _, _, width in COLUMNS.values()])
-            edited |= worksheet.widened_tables(added.header)
-            edited |= _with_filter_area(package, sheet, worksheet.filter_area)
+            workbook = _Workbook(Package(zipped), table, sheet, shift)
+        workbook.write(out, checked)
+
+
+class _Workbook:
+    def __init__(self, package: Package, table: Table, sheet: str, shift: int) -> None:
+        """The table is on the sheet of this name, `shift` rows further down than it was."""
+        self._package, self._sheet, self._shift = package, sheet, shift
+        self._headings = sorted({1} if shift else table.heading_rows())
+        if package.drop("vbaProject"):
+            table.notes.append(say("macros_dropped"))
+        if table.added_places:
+            package.drop("calcChain")  # it may list a formula that is overwritten, and Excel makes it again
+        if replaced := [title for title in table.earlier_lists if title in package.sheet_parts]:
+            table.notes.append(say("lists_replaced"))
+        for title in replaced:
+            package.remove_sheet(title, sheet)
+        self._styles = package.add_styles()
+        self._part = package.sheet_parts[sheet]
+        self._worksheet = Worksheet(package.original, self._part, table.width, min(self._headings, default=1))
+        self._added = AddedColumns(table, self._worksheet.start)
+        if self._added.new:
+            self._worksheet.add_columns([ADDED[name][2] for name in self._added.new])
+            package.edited |= self._worksheet.widened_tables(self._added.header)
+        if area := self._worksheet.filter_area:
+            package.set_filter_area(sheet, area)
+        self._lists = Lists(table, self._added)
+        self._list_parts = package.add_sheets(self._lists.titles, like=sheet)
+
+    def write(self, out: ZipFile, checked: Iterable[Checked]) -> None:
+        package, added = self._package, self._added
+        headings = list(
+            zip(added.new.values(), added.header, [self._styles.heading] * len(added.new), strict=True)
+        )
         lines = merge(
-            (Line(number, added.header, heading) for number in sorted(headings)),
-            _answers(checked, added, shift, doubtful),
-            key=lambda line: line.number,
+            (Line(n, headings) for n in self._headings), self._answers(checked), key=lambda line: line.number
         )
-        for name in dict.fromkeys(package.namelist()):
-            if _MACROS.search(name):
+        for name in dict.fromkeys(package.original.namelist()):
+            if name in package.dropped:
                 continue
-            with out.open(name, "w", force_zip64=package.getinfo(name).file_size > 2**29) as target:
-                if name == part:
-                    worksheet.write(target, lines)
-                elif name in edited:
-                    target.write(etree.tostring(edited[name], xml_declaration=True, encoding="UTF-8"))
+            with out.open(name, "w", force_zip64=package.original.getinfo(name).file_size > 2**29) as target:
+                if name == self._part:
+                    self._worksheet.write(target, lines)
+                elif name in package.edited:
+                    target.write(etree.tostring(package.edited[name], xml_declaration=True, encoding="UTF-8"))
                 else:
-                    with parsing("Excel"), package.open(name) as source:
+                    with parsing("Excel"), package.original.open(name) as source:
                         shutil.copyfileobj(source, target)
+        sheets = self._lists.sheets(self._sheet, column_letters(added.places["decided_codes"]))
+        for part, sheet in zip(self._list_parts, sheets, strict=True):
+            links: dict[str, str] = {}
+            with out.open(part, "w") as target:
+                namespace, widths = (
+                    etree.QName(package.workbook).namespace,
+                    [COLUMNS[n][2] for n in sheet.columns],
+                )
+                write_sheet(
+                    target, str(namespace), widths, len(sheet.notes) + 1, self._list(sheet, links), links
+                )
 
+    def _answers(self, checked: Iterable[Checked]) -> Iterator[Line]:
+        places, typed = self._added.places, self._styles.typed
+        for item in checked:
+            cells, number = self._added.cells(item), item.row.number + self._shift
+            self._lists.add(item, cells, number)
+            style = 0 if marks(item.result).isdisjoint(DOUBTS) else self._styles.doubtful
+            yield Line(
+                number,
+                [(places[n], cell, typed if n == "decided_codes" else style) for n, cell in cells.items()],
+            )
 
-def _answers(checked: Iterable[Checked], added: AddedColumns, shift: int, doubtful: int) -> Iterator[Line]:
-    for row, _, result in checked:
-        style = 0 if marks(result).isdisjoint(DOUBTS) else doubtful
-        yield Line(row.number + shift, added.cells(result), style)
-
-
-def _without_macros(package: ZipFile, table: Table) -> dict[str, Any]:
-    """Excel refuses a file named .xlsx that says it is a template, or has macros."""
-    workbook = xlsx_parts.workbook_part(package)
-    listings = ("[Content_Types].xml", xlsx_parts.relationships_part(workbook))
-    edited = {name: xlsx_parts.parsed(package, name) for name in listings}
-    for listing in edited.values():
-        for entry in list(listing):
-            if entry.get("PartName") == f"/{workbook}":
-                entry.set("ContentType", _PLAIN_WORKBOOK)
-            elif _MACROS.search(entry.get("PartName") or entry.get("Target") or ""):
-                listing.remove(entry)
-    if any(map(_MACROS.search, package.namelist())):
-        table.notes.append(say("macros_dropped"))
-    return edited
-
-
-def _with_filter_area(package: ZipFile, sheet: str, area: str | None) -> dict[str, Any]:
-    """LibreOffice takes a filter's area from a hidden name, and would sort the rows without their answers."""
-    part = xlsx_parts.workbook_part(package)
-    workbook = xlsx_parts.parsed(package, part)
-    number = [own.get("name") for own in workbook.iter("{*}sheet")].index(sheet)
-    for name in workbook.iter("{*}definedName") if area else ():
-        if (name.get("name"), name.get("localSheetId")) == ("_xlnm._FilterDatabase", str(number)):
-            absolute = re.sub(r"([A-Z]+)(\d+)", r"$\1$\2", str(area))
-            name.text = f"{name.text.rpartition('!')[0]}!{absolute}"
-            return {part: workbook}
-    return {}
-
-
-def _add_styles(package: ZipFile, edited: dict[str, Any]) -> tuple[int, int]:
-    """The numbers of two new styles, for headings and for doubtful rows; 0 in a workbook without styles."""
-    if not (part := xlsx_parts.styles_part(package)):
-        return 0, 0
-    styles = edited[part] = xlsx_parts.parsed(package, part)
-    fonts, fills, formats = (styles.find(f"{{*}}{name}") for name in ("fonts", "fills", "cellXfs"))
-    if any(found is None or not len(found) for found in (fonts, fills, formats)):
-        return 0, 0
-    fonts.append(bold := deepcopy(fonts[0]))
-    if bold.find("{*}b") is None:
-        bold.insert(0, child(bold, "b"))
-    while len(fills) < 2:  # Excel keeps the first two for itself
-        child(child(fills, "fill"), "patternFill", patternType="gray125")
-    for colour, font in (("FFE8EEF4", len(fonts) - 1), ("FFFFF3D6", 0)):
-        child(child(child(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=colour)
-        child(
-            formats,
-            "xf",
-            numFmtId=0,
-            fontId=font,
-            fillId=len(fills) - 1,
-            borderId=0,
-            applyFont=1,
-            applyFill=1,
+    def _list(self, sheet: Sheet, links: dict[str, str]) -> Iterator[Line]:
+        """`links` gets the cells that lead to a row of the table."""
+        styles, top = self._styles, len(sheet.notes) + 1
+        for number, note in enumerate(sheet.notes, 1):
+            yield Line(number, [(0, note, 0)])
+        columns = list(enumerate(sheet.columns))
+        yield Line(
+            top, [(place, header(name, self._added.language), styles.heading) for place, name in columns]
         )
-    for listing in (fonts, fills, formats):
-        listing.set("count", str(len(listing)))
-    return len(formats) - 2, len(formats) - 1
+        quoted = self._sheet.replace("'", "''")
+        for number, record in enumerate(sheet.records, top + 1):
+            cells = [(place, record.get(name), 0) for place, name in columns]
+            if (row := record.get("source_row")) and len(links) < _MOST_LINKS:
+                place = sheet.columns.index("source_row")
+                cells[place] = (place, row, styles.link)
+                links[f"{column_letters(place)}{number}"] = f"'{quoted}'!A{row}"
+            yield Line(number, cells)

@@ -1,7 +1,7 @@
-"""Adds columns to the XML of one worksheet, a row at a time."""
+"""The XML of one worksheet, a row at a time: the user's own with more columns, or a new one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from html import escape
 from typing import IO, Any, NamedTuple
@@ -15,6 +15,7 @@ from grantpath.messages import say
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0041_ as A
 _GAP = "new"  # a comment that marks where the new XML goes
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
@@ -23,8 +24,7 @@ class Line(NamedTuple):
     """The cells that one row gains."""
 
     number: int
-    cells: Sequence[Any]
-    style: int
+    cells: Sequence[tuple[int, Any, int]]  # each one's place, value and style
 
 
 def child(parent: Any, name: str, /, **attributes: object) -> Any:
@@ -45,18 +45,17 @@ class Worksheet:
         self.start = max(
             [width, *(merge.last_column + 1 for merge in merges if merge.last_row >= header_row)]
         )
-        self._letters: list[str] = []
+        self._end = self.start
 
     def add_columns(self, widths: Sequence[int]) -> None:
-        end = self.start + len(widths)
+        end = self._end = self.start + len(widths)
         if end > MAX_COLUMNS:
             raise InputError(say("too_large_for_workbook"))
-        self._letters = [column_letters(place) for place in range(self.start, end)]
         self._set_widths(widths)
         for dimension in self._frame.findall("{*}dimension"):
             extent = area(dimension.get("ref", ""))
             if extent.last_column < end:
-                dimension.set("ref", f"A1:{self._letters[-1]}{extent.last_row}")
+                dimension.set("ref", f"A1:{column_letters(end - 1)}{extent.last_row}")
         for own_filter in self._frame.findall("{*}autoFilter"):
             self._widen(own_filter)
 
@@ -89,8 +88,7 @@ class Worksheet:
         # Written alone, a row repeats the sheet's namespaces, which XML allows.
         for number, row in self._rows():
             if line and line.number == number:
-                self._make_room(row)
-                stream.write(self._cells(line, row.prefix).join(_around_gap(row)))
+                stream.write(_with_cells(row, _cells(line, row.prefix)))
                 line = next(lines, None)
             else:
                 stream.write(etree.tostring(row, encoding="UTF-8", with_tail=False))
@@ -110,41 +108,11 @@ class Worksheet:
                     row.getparent().remove(row)
         self._frame = events.root
 
-    def _make_room(self, row: Any) -> None:
-        """What stands to the right of the table is only formatted, or blank. It gives way."""
-        row.attrib.pop("spans", None)
-        row.append(gap := etree.Comment(_GAP))
-        while (cell := next(gap.itersiblings(etree.Element, preceding=True), None)) is not None:
-            is_cell = cell.tag.endswith("}c")
-            if is_cell and _place(cell) < self.start:
-                break
-            if is_cell and _place(cell) < self.start + len(self._letters):
-                row.remove(cell)
-            else:
-                gap.addnext(cell)
-
-    def _cells(self, line: Line, prefix: str | None) -> bytes:
-        """As text, which is quicker than elements. A string cell never becomes a formula."""
-        x = f"{prefix}:" if prefix else ""
-        cells = []
-        for letters, value in zip(self._letters, line.cells, strict=True):
-            start = f'<{x}c r="{letters}{line.number}" s="{line.style}"'
-            if isinstance(value, bool):
-                cells.append(f'{start} t="b"><{x}v>{value:d}</{x}v></{x}c>')
-            elif isinstance(value, float):
-                cells.append(f"{start}><{x}v>{value}</{x}v></{x}c>")
-            elif value:
-                shown = escape(value[:MAX_CELL_CHARACTERS], quote=False)
-                cells.append(f'{start} t="inlineStr"><{x}is><{x}t>{shown}</{x}t></{x}is></{x}c>')
-            elif line.style:
-                cells.append(f"{start}/>")
-        return _NOT_XML.sub("\ufffd", "".join(cells)).encode()
-
     def _widen(self, element: Any) -> None:
         extent = area(element.get("ref", ""))
-        if extent.last_column < self.start + len(self._letters):
+        if extent.last_column < self._end:
             corner = f"{column_letters(extent.first_column)}{extent.first_row}"
-            element.set("ref", f"{corner}:{self._letters[-1]}{extent.last_row}")
+            element.set("ref", f"{corner}:{column_letters(self._end - 1)}{extent.last_row}")
 
     def _set_widths(self, widths: Sequence[int]) -> None:
         """A range of columns that reaches into the new ones, and may hide them, is cut around them."""
@@ -165,6 +133,79 @@ class Worksheet:
         for number, width in enumerate(widths, first):
             child(listing, "col", min=number, max=number, width=width, customWidth=1)
         keep(last + 1, MAX_COLUMNS)
+
+
+def write_sheet(
+    stream: IO[bytes],
+    namespace: str,
+    widths: Sequence[int],
+    frozen_rows: int,
+    lines: Iterable[Line],
+    links: Mapping[str, str],
+) -> None:
+    """`links` leads from cells to places in the workbook. It may be filled while the lines are given."""
+    sheet = etree.Element(f"{{{namespace}}}worksheet", nsmap={None: namespace})  # type: ignore[dict-item]
+    view = child(child(sheet, "sheetViews"), "sheetView", workbookViewId=0)
+    child(
+        view,
+        "pane",
+        ySplit=frozen_rows,
+        topLeftCell=f"A{frozen_rows + 1}",
+        activePane="bottomLeft",
+        state="frozen",
+    )
+    columns = child(sheet, "cols")
+    for number, width in enumerate(widths, 1):
+        child(columns, "col", min=number, max=number, width=width, customWidth=1)
+    child(sheet, "sheetData").append(etree.Comment(_GAP))
+    stream.write(_DECLARATION + _around_gap(sheet)[0])
+    for line in lines:
+        stream.write(_encoded([f'<row r="{line.number}">', *_cells(line).values(), "</row>"]))
+    listing = child(sheet, "hyperlinks") if links else None
+    for cell, location in links.items():
+        child(listing, "hyperlink", ref=cell, location=location)
+    stream.write(_around_gap(sheet)[1])
+
+
+def _cells(line: Line, prefix: str | None = None) -> dict[int, str]:
+    """By their place, as text, which is quicker than elements. A string cell never becomes a formula."""
+    x = f"{prefix}:" if prefix else ""
+    cells = {}
+    for place, value, style in line.cells:
+        if value is None or value == "":
+            cells[place] = f'<{x}c r="{column_letters(place)}{line.number}" s="{style}"/>' if style else ""
+            continue
+        start = f'<{x}c r="{column_letters(place)}{line.number}" s="{style}"'
+        if isinstance(value, str):
+            shown = escape(value[:MAX_CELL_CHARACTERS], quote=False)
+            shown = _ESCAPE.sub("_x005F_", shown) if "_x" in shown else shown
+            cells[place] = f'{start} t="inlineStr"><{x}is><{x}t>{shown}</{x}t></{x}is></{x}c>'
+        elif isinstance(value, bool):
+            cells[place] = f'{start} t="b"><{x}v>{value:d}</{x}v></{x}c>'
+        else:
+            cells[place] = f"{start}><{x}v>{value}</{x}v></{x}c>"
+    return cells
+
+
+def _with_cells(row: Any, cells: dict[int, str]) -> bytes:
+    """What stands in their places is blank, or an earlier answer. It gives way."""
+    first = min(cells, default=MAX_COLUMNS)
+    row.attrib.pop("spans", None)
+    row.append(gap := etree.Comment(_GAP))
+    while (cell := next(gap.itersiblings(etree.Element, preceding=True), None)) is not None:
+        if not cell.tag.endswith("}c"):
+            gap.addnext(cell)
+        elif (place := _place(cell)) < first:
+            break
+        else:
+            if place not in cells:
+                cells[place] = etree.tostring(cell, encoding="unicode", with_tail=False)
+            row.remove(cell)
+    return _encoded([cells[place] for place in sorted(cells)]).join(_around_gap(row))
+
+
+def _encoded(pieces: list[str]) -> bytes:
+    return _NOT_XML.sub("\ufffd", "".join(pieces)).encode()
 
 
 def _around_gap(element: Any) -> tuple[bytes, bytes]:

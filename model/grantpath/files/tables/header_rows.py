@@ -9,6 +9,7 @@ from typing import NamedTuple
 from grantpath.files.cells import count_filled, is_blank, text, word_count
 from grantpath.files.formats.grids import Grid, Row
 from grantpath.files.tables.headers import Layout, Match, Rank, fold
+from grantpath.files.tables.own_headers import added_places, heads_a_list
 
 HEADER_WITHIN = 50
 TITLE_WORDS = 3.5  # fewer make a label, not a proposal's title
@@ -58,6 +59,8 @@ class HeaderFinder:
             return self.header(next(grid.rows()))
         top = list(islice((row for row in grid.rows() if not all(map(is_blank, row.cells))), HEADER_WITHIN))
         headers = list(map(self.header, top))
+        if own := next((header for header in headers if heads_a_list(header.names)), None):
+            return own
         named = [place for place, header in enumerate(headers) if _names_a_field(header)]
         if not named:
             return self._guess(top)
@@ -105,6 +108,8 @@ class HeaderFinder:
     def _is_second_row(self, header: Header, row: Row) -> bool:
         """It has units, or labels under a heading that spans several columns, and no proposal."""
         names = [text(cell) for cell in row.cells]
+        if added_places(names):  # a check names its columns in the header's last row
+            return True
         labels = list(filter(None, names))
         has_data = any(cell and not self.match(cell) for cell in self.needed_cells(header, names))
         if row.fault or has_data or not all(map(_is_label, labels)):
@@ -116,8 +121,9 @@ class HeaderFinder:
     def _joined(self, upper: list[str], lower: list[str]) -> list[str]:
         """申请代码 over 代码1 and 代码2 gives 申请代码（代码1） and 申请代码（代码2）."""
         names, heading = [], ""
-        for above, below in zip_longest(upper, lower, fillvalue=""):
-            heading = above or (heading if below else "")
+        added = added_places(lower).values()
+        for place, (above, below) in enumerate(zip_longest(upper, lower, fillvalue="")):
+            heading = "" if place in added else above or (heading if below else "")
             both = f"{heading}（{below}）" if heading and below and heading != below else heading or below
             own, joint = self.match(below), self.match(both)
             stands_alone = own and own.rank <= Rank.EXACT and own.field not in ("code", "codes")

@@ -132,6 +132,7 @@ _PROPOSAL = {
     "declared_codes": f"(declared|application)codes?{_NUMBERED}"
     f"|(第.|主要?|次要?|副|辅助?)?(申请|申报|学科)+代码{_NUMBERED}",
     "codes": f"(true)?(code|label)s?{_NUMBERED}|(真实|正确|最终|核定)?代码{_NUMBERED}|标签",
+    "decided_codes": r"(decidedcodes?|复核后代码)\d*",
     **_LEVEL_CODES,
 }
 _PROPOSAL_CUE = "title|abstract|keyword|名[称稱]|[题題][目名]|[标標][题題]|摘要|[关關][键鍵]"
@@ -159,6 +160,17 @@ TAXONOMY = Layout(
     },
     [["code", *LEVEL_CODES]],
     "code|[代编編][码碼]",
+)
+DESKS = Layout(
+    {
+        "code": "(?!.*(desk|panel|处|组)).*(codes?|代码|编码)\\d?|subtrees?|prefix(es)?",
+        "desk": "desks?(name)?|分管"
+        ">(review|responsible|programme|program)?(panel|programme|program|officer|division|team|unit)(name)?"
+        "|(科学|分管|受理|负责|主管|项目|学科|评审|专家)?(处室?|科室|部门|组|学部|主任|主管|负责人|经办人)(名称)?",
+        "name": "(code|subject|discipline|field)name|(申请)?(代码|学科)名称|notes?|remarks?|备注|说明|序号",
+    },
+    [["code"], ["desk"]],
+    "code|代码",
 )
 CODE_MAP = Layout(
     {

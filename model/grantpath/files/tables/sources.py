@@ -16,6 +16,7 @@ from grantpath.files.formats.detection import grids
 from grantpath.files.formats.grids import Grid, Opener
 from grantpath.files.tables.header_rows import HEADER_WITHIN, Header, HeaderFinder, is_place
 from grantpath.files.tables.headers import Layout, Match, Rank, fold
+from grantpath.files.tables.own_headers import heads_a_list, name_in
 from grantpath.files.tables.table import Column, Table
 from grantpath.messages import Message, as_message, say, shortened
 
@@ -70,17 +71,28 @@ def read_tables(source: Source, layout: Layout, options: Options) -> list[Table]
         grids(opener(source), options.encoding, options.max_bytes), lambda grid: grid.name
     ):
         found = [(grid, finder.find(grid)) for grid in readings]
-        table = Table(*min(found, key=lambda pair: _merit(finder, *pair)), finder)
+        tables.append(Table(*min(found, key=lambda pair: _merit(finder, *pair)), finder))
+    tables = _without_earlier_lists(tables)
+    for table in tables:
         table.path = None if isinstance(source, bytes) else Path(source)
         table.measure(options.max_rows)
         for column in table.columns.values():
             if column.key in options.columns:
                 column.match = Match(options.columns[column.key], Rank.CHOSEN)
-        if table.columns:
-            tables.append(table)
-    if not tables:
+    if not (tables := [table for table in tables if table.columns]):
         raise InputError(say("empty_file"))
     return tables
+
+
+def _without_earlier_lists(tables: list[Table]) -> list[Table]:
+    """The sheets that a check added repeat its table's proposals. One that gained a column is kept."""
+    lists = [table for table in tables if heads_a_list(table.header.names)]
+    if not (checked := [table for table in tables if table.added_places and table not in lists]):
+        return tables
+    if len(checked) == 1:
+        untouched = [own for own in lists if all(map(name_in, filter(None, own.header.names)))]
+        checked[0].earlier_lists = [str(own.grid.sheet) for own in untouched]
+    return [table for table in tables if table not in lists]
 
 
 def on_sheet(tables: Sequence[Table], sheet: str | None) -> list[Table]:

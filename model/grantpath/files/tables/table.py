@@ -5,15 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grantpath.files.cells import is_blank, is_nothing, text, word_count
 from grantpath.files.formats.grids import Grid, Merge, Row
 from grantpath.files.tables.header_rows import Header, HeaderFinder
 from grantpath.files.tables.headers import Match, Rank, fold
 from grantpath.files.tables.merges import continues_a_proposal, with_merges
+from grantpath.files.tables.own_headers import ADDED, added_places, name_in
 from grantpath.files.tables.remarks import HAS_REMARK, is_caption, is_merged_across, is_total_or_note
 from grantpath.messages import Message, say, shortened, spans
+
+if TYPE_CHECKING:
+    from grantpath.files.checking import Checking
 
 SAMPLE_CELLS = 50
 _SHORT_CELL, _HEADER_WORDS = 100, 6
@@ -52,6 +56,8 @@ class Question(NamedTuple):
 class Table:
     """Its columns are those of its header, and then the new ones of any further headers below."""
 
+    checking: "Checking"  # from `check`
+
     def __init__(self, grid: Grid, header: Header, finder: HeaderFinder) -> None:
         self.grid, self.header, self.layout = grid, header, finder.layout
         self.columns = {
@@ -59,6 +65,10 @@ class Table:
             for place, (name, match) in enumerate(zip(header.names, header.matches, strict=True))
             if name
         }
+        self.added_places = added_places(header.names)  # by an earlier check
+        own = ADDED.keys() & set(map(name_in, header.names))
+        self._added_names = own if "predicted_codes" in own else set(self.added_places)
+        self.earlier_lists: list[str] = []  # the sheets that it added
         self.fields: dict[str, list[Column]] = {}
         self.spare_abstracts: list[Column] = []  # for the rows whose abstract is empty
         self.questions: list[Question] = []
@@ -133,6 +143,14 @@ class Table:
     @property
     def headers(self) -> list[str]:
         return shortened(column.name for column in self.columns.values())
+
+    def is_added(self, column: Column) -> bool:
+        """Whether it holds a model's answers, which are never taken for an applicant's codes or text."""
+        return name_in(column.header) in self._added_names
+
+    def own_columns(self) -> list[Column]:
+        """Without the answers of an earlier check."""
+        return [own for own in self.columns.values() if self.field_of(own) or not self.is_added(own)]
 
     def field_of(self, column: Column) -> str | None:
         return next((name for name, columns in self.fields.items() if column in columns), None)

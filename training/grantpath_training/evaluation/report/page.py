@@ -1,14 +1,14 @@
 """Fills the report's template."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jinja2
 
 from grantpath import Predictor
-from grantpath.messages import Language, Message, translated
+from grantpath.messages import Language, Message, say, translated
 from grantpath.taxonomy import Node
 from grantpath_training.evaluation import wording
 from grantpath_training.evaluation.assessment import Assessment
@@ -27,6 +27,14 @@ class Confusion(NamedTuple):
     share_of_true: float
 
 
+class Omitted(NamedTuple):
+    declared: Node
+    undeclared: Node
+    rows: int
+    mean_probability: float
+    share_right: float
+
+
 def report_html(
     assessment: Assessment,
     comparison: dict[str, Any] | None = None,
@@ -40,9 +48,11 @@ def report_html(
     `comparison` is from `against(rival)`, and `model_option` is what --model is in the page's commands.
     """
     rates = _flag_rates(assessment)
-    assessments = [assessment, *([_of_rival(assessment, rival)] if rival else [])]
+    assessments = [assessment, *([assessment.of_rival(rival)] if rival else [])]
     models = [
-        plots.Plotted(own.outcomes, own.scores, {rate: headline(own.trade.at(rate)) for rate in rates})
+        plots.Plotted(
+            own.outcomes, own.scores, {rate: headline(own.trade.at(rate)) for rate in rates}, own.catches
+        )
         for own in assessments
     ]
     templates = jinja2.Environment(
@@ -59,7 +69,10 @@ def report_html(
         intervals=intervals(assessment.outcomes),
         unflagged=assessment.trade.none_flagged,
         commands={rate: _command(assessment, rate, model_option) for rate in rates[::_STEPS_A_ROW]},
-        is_declared=any(isinstance(note, Message) and note.code == "declared_as_truth" for note in notes),
+        noted={note.code for note in notes if isinstance(note, Message)},
+        uncalibrated=say("uncalibrated"),
+        catches=assessment.catches,
+        omitted=omitted(assessment),
         confusions=confusions(assessment.outcomes),
         comparison=comparison,
         notes=notes,
@@ -79,10 +92,24 @@ def confusions(outcomes: Outcomes, most: int = 10) -> list[Confusion]:
     ]
 
 
-def _of_rival(assessment: Assessment, rival: Predictor) -> Assessment:
-    codes, index = assessment.predictor.taxonomy.codes, rival.taxonomy.index
-    ends = [[index[codes[end]] for end in own] for own in assessment.true_ends]
-    return Assessment(rival, assessment.proposals, ends)
+def omitted(assessment: Assessment, most: int = 10) -> list[Omitted]:
+    """The undeclared disciplines that staff would be shown most often."""
+    if not (found := assessment.omissions):
+        return []
+    rows, nodes = defaultdict(list), assessment.predictor.taxonomy.nodes
+    for row, pair in enumerate(found.shown):
+        if pair:
+            rows[pair].append(row)
+    return [
+        Omitted(
+            nodes[declared],
+            nodes[named],
+            len(own),
+            found.probability[own].mean(),
+            found.is_named_rightly[own].mean(),
+        )
+        for (declared, named), own in sorted(rows.items(), key=lambda item: -len(item[1]))[:most]
+    ]
 
 
 def _flag_rates(assessment: Assessment) -> list[float]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grantpath.messages import Language
+from grantpath_training.evaluation.declared import Catches
 from grantpath_training.evaluation.outcomes import Outcomes
 from grantpath_training.evaluation.report.charts import (
     BLUE,
@@ -33,6 +34,7 @@ class Plotted(NamedTuple):
     outcomes: Outcomes
     scores: Mapping[str, Any]
     curve: Mapping[float, Mapping[str, Score]]  # the scores at each flag rate
+    catches: Catches | None = None
 
 
 def fairness_svg(
@@ -130,6 +132,39 @@ def coverage_svg(models: Sequence[Plotted], language: Language) -> str:
         Words("直接采用的占比（最有把握的在先）", "Share that goes straight through, surest first")(language),
         _of_each(models, curve),
         zoom=True,
+    )
+
+
+def catches_svg(models: Sequence[Plotted], language: Language) -> str:
+    def curve(model: Plotted) -> list[Series]:
+        catches = model.catches
+        assert catches
+        shares = np.linspace(0, 1, 2 * _COVERAGE_POINTS + 1).tolist()
+        rule = Words("模型当前的复核规则", "The model's own review rule")(language)
+        return [
+            Series(
+                Words("按复核清单的次序", "In the worklist's order")(language),
+                BLUE,
+                list(map(catches.caught, shares)),
+                shares,
+            ),
+            Series(rule, ORANGE, [catches.caught_by_review], [float(catches.needs_review.mean())], [1]),
+        ]
+
+    first = models[0].catches
+    assert first
+    kind = (
+        Words("模拟的错误", "simulated mistakes")
+        if first.is_simulated
+        else Words("真实的错误", "real mistakes")
+    )
+    size = Words("{:,} 份申请书，{:,} 个{}", "{:,} proposals, {:,} {}")(language)
+    unordered = Series(Words("随意抽查", "In any order")(language), GREY, [0, 1], [0, 1], dashed=True)
+    return line_chart(
+        Words("发现的错误代码占比", "The share of wrong codes that is caught")(language),
+        size.format(len(first.is_wrong), first.is_wrong.sum(), kind(language)),
+        Words("已查看的申请书占比", "The share of proposals that is read")(language),
+        [unordered, *_of_each(models, curve)],
     )
 
 
