@@ -11,6 +11,7 @@ from grantpath_cli import options
 
 if TYPE_CHECKING:
     from grantpath.files.labelled import Labelled
+    from grantpath.proposals import Proposal
     from grantpath.taxonomy import Taxonomy
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -61,7 +62,7 @@ class HistoryOptions:
         taxonomy: "Taxonomy",
         dev: Sequence[Path] = (),
         apart_from: Sequence[Path] = (),
-        needs_codes: bool = True,
+        into_archive: Callable[[int, "Proposal"], None] | None = None,
     ) -> list["Labelled"]:
         """The proposals, and then any dev set. Prints the notes on them."""
         from grantpath.files.history.bad_rows import save_bad_rows
@@ -75,7 +76,7 @@ class HistoryOptions:
         columns = {header: field for header, field in self.columns.items() if header not in of_maps}
         code_maps = [CodeMap.from_option(option, of_maps) for option in self.code_maps]
         history = History(
-            taxonomy, Options(columns, self.sheet, self.encoding), code_maps, needs_codes=needs_codes
+            taxonomy, Options(columns, self.sheet, self.encoding), code_maps, into_archive=into_archive
         )
         others = [*apart_from, *(Path(code_map.name) for code_map in code_maps)]
         written = [self.skip_bad_rows] if self.skip_bad_rows else []

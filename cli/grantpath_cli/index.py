@@ -23,14 +23,12 @@ def index(model: str, out: Path, device: str, **history: Any) -> None:
     codes, so only you can read it. It works with this model alone.
     """
     from grantpath import Predictor
-    from grantpath.archive import FILE, build_archive, check_destination
+    from grantpath.archive import FILE, ArchiveBuilder
 
-    check_destination(out)
     predictor = Predictor(model, device=device)
-    [past] = HistoryOptions(**history).read(predictor.taxonomy, apart_from=[out / FILE], needs_codes=False)
-    past.proposals.reverse()
-    proposals = (past.proposals.pop() for _ in past.ends)  # so that their memory is freed as they are taken
-    size = build_archive(predictor, proposals, out, progress=partial(options.progress, unit="batches"))
+    builder = ArchiveBuilder(predictor, out)
+    HistoryOptions(**history).read(predictor.taxonomy, apart_from=[out / FILE], into_archive=builder.put)
+    size = builder.save(partial(options.progress, unit="batches"))
     click.echo(
         f"Wrote an archive of {size:,} proposals for {predictor.bundle_id}. Use it with --archive {out}"
     )

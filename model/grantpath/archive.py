@@ -6,7 +6,7 @@ Of each proposal it holds the id, title and codes that it shows, and hashes of i
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zipfile import BadZipFile
@@ -39,6 +39,7 @@ _MOST_POSTINGS = 1_000_000  # a query leaves out its commonest terms beyond thes
 _ENDINGS_KEPT = 8
 _MODEL_SHARE = 0.25  # of the similarity is lost if the model reads the two texts as of different codes
 _CHUNK_ROWS = 512
+_FIELD_END = "\0"
 
 Integers = NDArray[np.int64]
 
@@ -114,53 +115,58 @@ class Archive:
         return {"id": proposal_id, "title": title, "codes": codes, "similarity": similarity}
 
 
-def check_destination(folder: Path) -> None:
-    """The archive is kept apart, so that it is not copied along with a bundle or with anything else."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file: name a folder for the archive")
-    others = [path.name for path in folder.glob("*") if path.name != FILE and not path.name.startswith(".")]
-    if others:
-        raise InputError(f"{folder} holds {min(others)}, which is no part of an archive: name another folder")
-
-
 def build_archive(
-    predictor: Predictor,
-    proposals: Iterable[Proposal | Mapping[str, Any]],
-    folder: str | os.PathLike[str],
-    *,
-    progress: Any = iter,
+    predictor: Predictor, proposals: Iterable[Proposal | Mapping[str, Any]], folder: str | os.PathLike[str]
 ) -> int:
-    """Gives the number of proposals in it. Their `codes` are optional, and an exact repeat is taken once.
-
-    Only its owner can read a new archive; one that is built again keeps its permissions.
-    `progress` wraps the slow loop, as tqdm does.
-    """
-    check_destination(folder := Path(folder))
-    entries = list(dict.fromkeys(_entry(predictor, proposal) for proposal in proposals))
-    if not 0 < len(entries) <= MOST_PROPOSALS:
-        raise InputError(f"an archive holds from 1 to {MOST_PROPOSALS:,} proposals")
-    arrays = _index(predictor, entries, progress)
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    with replacing(folder / FILE, is_private=True) as stream:
-        np.savez(stream, **arrays._asdict())
-    return len(entries)
+    """Gives the number of proposals in it. Their `codes` are optional, and an exact repeat is taken once."""
+    builder = ArchiveBuilder(predictor, Path(folder))
+    for place, proposal in enumerate(proposals):
+        builder.put(place, as_proposal(proposal))
+    return builder.save()
 
 
 class _Entry(NamedTuple):
-    shown: bytes
-    texts: tuple[str, ...]  # cleaned
+    shown: str  # JSON
+    texts: str  # the cleaned fields, with _FIELD_END between them
 
 
-def _entry(predictor: Predictor, given: Proposal | Mapping[str, Any]) -> _Entry:
-    proposal = given if isinstance(given, Proposal) else as_proposal(given)
-    title = readable(proposal.title or "")[:MAX_ITEM_CHARACTERS] or None
-    shown = orjson.dumps([proposal.id, title, predictor.taxonomy.split(*proposal.codes)])
-    return _Entry(bytes(memoryview(shown)), tuple(clean_fields(proposal.texts)))  # orjson's has room to spare
+class ArchiveBuilder:
+    """Holds a proposal in a quarter of the memory that a Proposal takes."""
+
+    def __init__(self, predictor: Predictor, folder: Path) -> None:
+        """The folder must hold nothing else, so that the archive is not copied along with a bundle."""
+        self._predictor, self._folder = predictor, folder
+        self._entries: list[_Entry] = []
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file: name a folder for the archive")
+        if others := [path.name for path in folder.glob("[!.]*") if path.name != FILE]:
+            raise InputError(
+                f"{folder} holds {min(others)}, which is no part of an archive: name another folder"
+            )
+
+    def put(self, place: int, proposal: Proposal) -> None:
+        """At the next place, or instead of an earlier proposal."""
+        title = readable(proposal.title or "")[:MAX_ITEM_CHARACTERS] or None
+        shown = orjson.dumps([proposal.id, title, self._predictor.taxonomy.split(*proposal.codes)]).decode()
+        texts = _FIELD_END.join(text.replace(_FIELD_END, " ") for text in clean_fields(proposal.texts))
+        self._entries[place : place + 1] = [_Entry(shown, texts)]
+
+    def save(self, progress: Callable[[range], Iterable[int]] = iter) -> int:
+        """Only its owner can read a new archive; one that is built again keeps its permissions."""
+        entries = list(dict.fromkeys(self._entries))
+        if not 0 < len(entries) <= MOST_PROPOSALS:
+            raise InputError(f"an archive holds from 1 to {MOST_PROPOSALS:,} proposals")
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        with replacing(self._folder / FILE, is_private=True) as stream:
+            np.savez(stream, **_index(self._predictor, entries, progress)._asdict())
+        return len(entries)
 
 
-def _index(predictor: Predictor, entries: list[_Entry], progress: Any) -> _Arrays:
+def _index(
+    predictor: Predictor, entries: list[_Entry], progress: Callable[[range], Iterable[int]]
+) -> _Arrays:
     def texts_from(first: int) -> list[Texts]:
-        return [entry.texts for entry in entries[first : first + _CHUNK_ROWS]]
+        return [entry.texts.split(_FIELD_END) for entry in entries[first : first + _CHUNK_ROWS]]
 
     firsts = range(0, len(entries), _CHUNK_ROWS)
     frequencies, size = np.zeros(2**_TERM_BITS, np.uint32), 0
@@ -178,6 +184,7 @@ def _index(predictor: Predictor, entries: list[_Entry], progress: Any) -> _Array
     packed.sort()
     terms = np.flatnonzero(frequencies)
     ends, end_weights = map(np.vstack, zip(*readings, strict=True))
+    shown = [entry.shown.encode() for entry in entries]
     return _Arrays(
         about=np.frombuffer(orjson.dumps({"format": FORMAT, "model": predictor.bundle_id}), np.uint8),
         terms=terms.astype(np.uint32),
@@ -186,8 +193,8 @@ def _index(predictor: Predictor, entries: list[_Entry], progress: Any) -> _Array
         postings=packed.view(np.uint32)[::2],  # the low halves, without a copy
         ends=ends.astype(np.int32),
         end_weights=end_weights.astype(np.float16),
-        shown=np.frombuffer(b"".join(entry.shown for entry in entries), np.uint8),
-        shown_starts=np.cumsum([0, *(len(entry.shown) for entry in entries)]),
+        shown=np.frombuffer(b"".join(shown), np.uint8),
+        shown_starts=np.cumsum([0, *map(len, shown)]),
     )
 
 

@@ -1,7 +1,7 @@
 """Reads past proposals with their codes, from files as an agency keeps them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +11,8 @@ from grantpath.errors import InputError
 from grantpath.files.calls import rows
 from grantpath.files.calls.columns import CODE_FIELDS, assign, content_notes, reading
 from grantpath.files.calls.opening import holding_proposals, is_code_list, require_clear
-from grantpath.files.cells import is_nothing, text
 from grantpath.files.formats.grids import Row
+from grantpath.files.history import decisions
 from grantpath.files.history.bad_rows import BadRow, refusal
 from grantpath.files.history.code_maps import CodeMap, read_code_map
 from grantpath.files.history.editions import Ambiguous, Editions
@@ -29,7 +29,7 @@ from grantpath.files.tables.sources import (
     sheet_names,
     source_notes,
 )
-from grantpath.files.tables.table import Column, Table, cells_of
+from grantpath.files.tables.table import Column, Table
 from grantpath.messages import Message, say, spans
 from grantpath.proposals import Proposal, as_proposal
 from grantpath.taxonomy import Taxonomy
@@ -49,6 +49,14 @@ class Labelled:
     notes: list[str]  # for the user
     files: list[Path] = field(default_factory=list)  # that they were read from
     origins: list[Origin] = field(default_factory=list)  # for each proposal
+
+
+class _Example(NamedTuple):
+    proposal: Proposal
+    ends: list[int]
+    origin: Origin
+    key: int  # a hash of its id and texts
+    is_decided: bool
 
 
 class _Seen(NamedTuple):
@@ -80,20 +88,26 @@ class History:
         options: Options,
         code_maps: Sequence[CodeMap] = (),
         *,
-        needs_codes: bool = True,
+        into_archive: Callable[[int, Proposal], None] | None = None,
     ) -> None:
-        """Without `needs_codes`, a row may have none or unknown ones, and each proposal gets its `codes`."""
-        self.taxonomy, self.options, self._needs_codes = taxonomy, options, needs_codes
+        """`into_archive` takes each proposal with its place, so that they are not all held at once.
+
+        Such a proposal has its `codes`, which may be none, or unknown ones.
+        """
+        self.taxonomy, self.options = taxonomy, options
+        self._into_archive = into_archive
         self.bad_rows: list[BadRow] = []
         self._editions = Editions(taxonomy, code_maps)
         self._columns: list[Column] = []
-        self._seen: dict[tuple[str, ...], _Seen] = {}  # by their texts, the proposals of the set being read
+        # Of the set that is being read: its examples by their keys, and the hashes of their texts.
+        self._seen: dict[int, _Seen] = {}
+        self._texts: set[int] = set()
 
     def read(self, sources: Iterable[Source], apart_from: Collection[Path] = ()) -> Labelled:
         """Each source is a file or a folder. The files `apart_from` are passed over in folders."""
         labelled = Labelled([], [], [])
         self._editions.moved.clear()
-        self._seen.clear()
+        self._seen, self._texts = {}, set()
         parts = list(history_files(sources, apart_from, labelled.notes))
         for source, is_found in parts:
             with about(source):
@@ -109,8 +123,7 @@ class History:
             labelled.files += [table.path for table in tables[:1] if table.path]
             if not tables:
                 labelled.notes.append(say("source_skipped", name=name_of(source)))
-        self._seen.clear()
-        if not labelled.proposals:
+        if not labelled.ends:
             raise refusal(self.bad_rows) if self.bad_rows else InputError("no file holds any proposals")
         labelled.notes += [
             say("codes_moved", map=name, count=n) for name, n in (+self._editions.moved).items()
@@ -135,7 +148,7 @@ class History:
         for table in tables:
             try:
                 require_clear(table)
-                if self._needs_codes and table.fields.keys().isdisjoint([*CODE_FIELDS, "decided_codes"]):
+                if not (self._into_archive or table.fields.keys() & {*CODE_FIELDS, "decided_codes"}):
                     raise InputError(say("no_code_column", headers=table.headers), "column")
             except InputError as error:
                 if len(tables) == 1:
@@ -148,121 +161,88 @@ class History:
 
     def _read(self, table: Table, name: str, labelled: Labelled) -> list[Message]:
         """Adds the table's sound rows, and gives the notes on it."""
-        first_with_id: dict[object, tuple[int, object]] = {}
+        first_with_id: dict[object, tuple[int, int]] = {}
         noted: defaultdict[str, list[int]] = defaultdict(list)  # rows, by the code of a message
         # Serial numbers may start again under each caption.
         has_ids = any(column.rank != Rank.LAST_RESORT for column in table.fields.get("id", ()))
         for row in table:
-            is_decided = _is_decided(table, row)
             try:
-                proposal, codes = self._proposal(table, row)
-                faults = self._faults(codes)
+                found, faults = self._example(table, row, Origin(name, row.number))
             except Ambiguous as error:
                 raise InputError(f"{name}: row {row.number}: {error}") from None
             except InputError as error:
-                proposal, faults = None, [str(error)]
-            if faults and not is_decided and _was_reported(table, row):
+                found, faults = None, [str(error)]
+            if faults and decisions.was_left_open(table, row):
                 noted["undecided_left_out"].append(row.number)
                 continue
-            if proposal:
-                ends = self.taxonomy.deepest(
-                    [self.taxonomy.index[c] for c in codes if c in self.taxonomy.index]
-                )
-                first, same = first_with_id.setdefault(proposal.id, (row.number, (proposal.texts, ends)))
-                if has_ids and proposal.id is not None and same != (proposal.texts, ends):
-                    faults.append(say("duplicate_id", id=str(proposal.id), row=str(first)))
-                if not faults:
-                    seen = _Seen(len(labelled.ends), table, is_decided)
-                    note, faults = self._add(labelled, proposal, ends, Origin(name, row.number), seen)
+            if found and has_ids and found.proposal.id is not None:
+                content = hash((found.proposal.texts, *found.ends))
+                first, same = first_with_id.setdefault(found.proposal.id, (row.number, content))
+                if same != content:
+                    faults.append(say("duplicate_id", id=str(found.proposal.id), row=str(first)))
+            if found and not (faults := faults or self._conflicts(found, table, labelled)):
+                for note in self._add(found, table, labelled):
                     noted[note].append(row.number)
-            if faults:
+            else:
                 self.bad_rows.append(BadRow(name, table, row, faults))
-                continue
-            if is_decided:
-                noted["decisions_used"].append(row.number)
-            if not all(map(self.taxonomy.index.__contains__, codes)):
-                noted["codes_as_typed"].append(row.number)
         return self._notes(table) + [
-            say(c, count=len(found), rows=spans(found)) for c, found in noted.items() if c
+            say(code, count=len(own), rows=spans(own)) for code, own in noted.items()
         ]
 
-    def _proposal(self, table: Table, row: Row) -> tuple[Proposal, list[str]]:
-        """With the codes that hold for it, in today's edition."""
-        proposal = as_proposal(rows.text_fields(table, row))
-        codes = self._editions.codes(table, row, _codes)
-        if not self._needs_codes:
+    def _example(self, table: Table, row: Row, origin: Origin) -> tuple[_Example, list[str]]:
+        """With the faults of its codes."""
+        proposal, index = as_proposal(rows.text_fields(table, row)), self.taxonomy.index
+        codes = self._editions.codes(table, row, decisions.codes_that_hold)
+        ends = self.taxonomy.deepest([index[code] for code in codes if code in index])
+        key = hash((proposal.id, proposal.texts))
+        found = _Example(proposal, ends, origin, key, decisions.is_decided(table, row))
+        if self._into_archive:
             proposal.codes = codes
-        elif _has_filled(table, "codes", "decided_codes"):
+            return found, []
+        if table.has_filled("codes", "decided_codes"):
             with suppress(InputError):  # they only serve to score the worklist
-                proposal.declared_codes = self._editions.codes(table, row, _declared, is_counted=False)
-        return proposal, codes
+                proposal.declared_codes = self._editions.codes(
+                    table, row, decisions.declared_codes, is_counted=False
+                )
+        faults: list[str] = [say("unknown_label", code=code[:40]) for code in codes if code not in index]
+        return found, faults if codes else [say("no_code")]
 
-    def _faults(self, codes: list[str]) -> list[str]:
-        if not self._needs_codes:
+    def _earlier_copy(self, found: _Example, table: Table) -> _Seen | None:
+        """A checked workbook may lie beside its original, or beside a colleague's copy."""
+        seen = self._seen.get(found.key)
+        is_copy = seen and seen.table is not table and "decided_codes" in {*seen.table.fields, *table.fields}
+        return seen if is_copy else None
+
+    def _conflicts(self, found: _Example, table: Table, labelled: Labelled) -> list[str]:
+        copy = self._earlier_copy(found, table) if found.is_decided else None
+        if not (copy and copy.is_decided) or set(found.ends) == set(labelled.ends[copy.place]):
             return []
-        unknown = [code for code in codes if code not in self.taxonomy.index]
-        return [say("unknown_label", code=code[:40]) for code in unknown] if codes else [say("no_code")]
+        source, row = labelled.origins[copy.place]
+        return [say("decided_otherwise", name=source, row=str(row))]
 
-    def _add(
-        self, labelled: Labelled, proposal: Proposal, ends: list[int], origin: Origin, seen: _Seen
-    ) -> tuple[str, list[str]]:
-        """Gives the code of any note on the row, and its faults.
-
-        A checked workbook may lie beside its original, or beside a colleague's copy. A decision in any holds.
-        """
-        earlier = self._seen.setdefault(proposal.texts, seen)
-        is_copy = earlier.table is not seen.table and labelled.proposals[earlier.place].id == proposal.id
-        if not (is_copy and any("decided_codes" in own.table.fields for own in (earlier, seen))):
-            labelled.proposals.append(proposal)
-            labelled.ends.append(ends)
-            labelled.origins.append(origin)
-            return "" if earlier is seen else "same_text", []
-        place = earlier.place
-        if seen.is_decided and earlier.is_decided and set(ends) != set(labelled.ends[place]):
-            source, row = labelled.origins[place]
-            return "", [say("decided_otherwise", name=source, row=str(row))]
-        if seen.is_decided:
-            labelled.proposals[place], labelled.ends[place], labelled.origins[place] = proposal, ends, origin
-            self._seen[proposal.texts] = seen._replace(place=place)
-        return "taken_once", []
+    def _add(self, found: _Example, table: Table, labelled: Labelled) -> Iterator[str]:
+        """Gives the codes of the notes on the row. Of several copies, one with a decision is kept."""
+        copy, texts = self._earlier_copy(found, table), hash(found.proposal.texts)
+        if copy or texts in self._texts:
+            yield "taken_once" if copy else "same_text"
+        if found.is_decided:
+            yield "decisions_used"
+        elif copy:
+            return
+        if not all(code in self.taxonomy.index for code in found.proposal.codes):
+            yield "codes_as_typed"
+        place = copy.place if copy else len(labelled.ends)
+        self._seen[found.key] = _Seen(place, table, found.is_decided)
+        self._texts.add(texts)
+        labelled.ends[place : place + 1], labelled.origins[place : place + 1] = [found.ends], [found.origin]
+        if self._into_archive:
+            self._into_archive(place, found.proposal)
+        else:
+            labelled.proposals[place : place + 1] = [found.proposal]
 
     def _notes(self, table: Table) -> list[Message]:
-        notes = (
-            [say("declared_as_truth")]
-            if self._needs_codes and not _has_filled(table, "codes", "decided_codes")
-            else []
-        )
+        has_truth = self._into_archive or table.has_filled("codes", "decided_codes")
+        notes = [] if has_truth else [say("declared_as_truth")]
         if any(column.header != table.field_of(column) for column in table.own_columns()):
             notes += reading(table)
         return notes + content_notes(table) + table.skip_notes()
-
-
-def _codes(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
-    if _is_decided(table, row):
-        return rows.codes(table, row, "decided_codes", taxonomy)
-    if _has_filled(table, "codes"):
-        return rows.codes(table, row, "codes", taxonomy)
-    return _declared(table, row, taxonomy)
-
-
-def _declared(table: Table, row: Row, taxonomy: Taxonomy) -> list[str]:
-    codes, broken_paths = rows.declared_codes(table, row, taxonomy)
-    if broken_paths:
-        raise InputError(say("levels_do_not_nest", codes=broken_paths))
-    return codes
-
-
-def _has_filled(table: Table, *fields: str) -> bool:
-    return any(column.sample for name in fields for column in table.fields.get(name, ()))
-
-
-def _is_decided(table: Table, row: Row) -> bool:
-    return not all(is_nothing(text(cell)) for cell in table.cells(row, "decided_codes"))
-
-
-def _was_reported(table: Table, row: Row) -> bool:
-    """Whether a check of this file showed the row to staff as one with an error, or without a known code."""
-    if "verdict" not in table.added_places:
-        return False
-    verdict = text(next(iter(cells_of(row, [table.columns[table.added_places["verdict"]]])), None))
-    return not verdict or "unknown_code" in verdict

@@ -89,8 +89,11 @@ class Summary:
     def notes(self) -> list[str]:
         """On how the file was read and written."""
         table = self.table
-        has_abstracts = any(column.sample for column in table.fields.get("abstract", ()))
-        return [*([] if has_abstracts else [say("no_abstracts")]), *content_notes(table), *table.notes]
+        return [
+            *([] if table.has_filled("abstract") else [say("no_abstracts")]),
+            *content_notes(table),
+            *table.notes,
+        ]
 
     def _of(self, *names: str) -> dict[str, int]:
         return {name: self.counts[name] for name in names}

@@ -144,6 +144,10 @@ class Table:
     def headers(self) -> list[str]:
         return shortened(column.name for column in self.columns.values())
 
+    def has_filled(self, *names: str) -> bool:
+        """Whether any column of these fields holds anything."""
+        return any(column.sample for name in names for column in self.fields.get(name, ()))
+
     def is_added(self, column: Column) -> bool:
         """Whether it holds a model's answers, which are never taken for an applicant's codes or text."""
         return name_in(column.header) in self._added_names
