@@ -9,6 +9,12 @@ x-confined: &confined
   logging:
     driver: local # it rotates, and the default driver does not
 
+x-mounted: &mounted
+  type: bind
+  read_only: true
+  bind:
+    create_host_path: false
+
 services:
   grantpath:
     <<: *confined
@@ -18,6 +24,8 @@ services:
     ports: ["127.0.0.1:${GRANTPATH_PORT:-8000}:8000"]
     environment:
       GRANTPATH_MODEL: ${GRANTPATH_BUNDLE:+/bundle}
+      GRANTPATH_DESKS: ${GRANTPATH_DESKS_FILE:+/desks}
+      GRANTPATH_ARCHIVE: ${GRANTPATH_ARCHIVE_FOLDER:+/archive}
       # Set one of the two. Both together name no file, and the service refuses to start.
       GRANTPATH_API_KEYS_FILE: ${GRANTPATH_KEY_FOLDER:+/keys/keys}${GRANTPATH_KEY_FILE:+/run/secrets/grantpath_key}
       GRANTPATH_API_KEYS:
@@ -31,19 +39,19 @@ services:
       GRANTPATH_ACCESS_LOG:
     secrets: [grantpath_key]
     volumes:
-      - type: bind
+      - <<: *mounted
         source: ${GRANTPATH_BUNDLE:-./deploy/unset}
         target: /bundle
-        read_only: true
-        bind:
-          create_host_path: false
+      - <<: *mounted
+        source: ${GRANTPATH_DESKS_FILE:-./deploy/unset/key}
+        target: /desks
+      - <<: *mounted
+        source: ${GRANTPATH_ARCHIVE_FOLDER:-./deploy/unset}
+        target: /archive
       # A folder, since the mount of one file goes on showing it after an editor has replaced it.
-      - type: bind
+      - <<: *mounted
         source: ${GRANTPATH_KEY_FOLDER:-./deploy/unset}
         target: /keys
-        read_only: true
-        bind:
-          create_host_path: false
     tmpfs: [/tmp] # the workers' counters
     stop_grace_period: 620s # accepted requests get up to ten minutes
 

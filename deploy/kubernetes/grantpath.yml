@@ -37,8 +37,8 @@ spec:
             - {name: GRANTPATH_DRAIN_SECONDS, value: "10"}
           resources:
             requests: {cpu: "1", memory: 1Gi}
-            # Two uploads of 1Gi each, the bodies in waiting, /tmp, and the model twice during a reload.
-            limits: {cpu: "1", memory: 4Gi}
+            # Two uploads of 512Mi each, the bodies in waiting, /tmp, and the model twice during a reload.
+            limits: {cpu: "1", memory: 2304Mi}
           startupProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2

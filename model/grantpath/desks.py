@@ -1,6 +1,7 @@
 """Who handles each code: a programme, a panel or an officer. An answer's desks, and a row's place."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from grantpath.answers import DECIMALS, Answer, Desk
@@ -29,11 +30,11 @@ class _Share(NamedTuple):
 
 
 class Desks:
-    def __init__(self, taxonomy: Taxonomy, assigned: Mapping[str, str]) -> None:
+    def __init__(self, taxonomy: Taxonomy, assigned: Mapping[str, str], file: Path | None = None) -> None:
         """`assigned` gives codes their desks. A code stands for its subtree, and the deeper one wins."""
         if unknown := [code for code in assigned if code not in taxonomy.index]:
             raise InputError(say("unknown_scope", field="desks", item=shortened(unknown, 5)), "desks")
-        self._taxonomy = taxonomy
+        self._taxonomy, self.file = taxonomy, file
         self.names = list(dict.fromkeys(assigned.values()))
         parents = taxonomy.parents.tolist()
         self.of_nodes: list[str | None] = []

@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self
 
@@ -117,7 +118,9 @@ class Predictor:
     def _load_desks(self, desks: str | os.PathLike[str] | Mapping[str, str]) -> Desks:
         from grantpath.files.desks import read_desks  # only now, since the readers are slow to import
 
-        return Desks(self.taxonomy, desks if isinstance(desks, Mapping) else read_desks(desks, self.taxonomy))
+        if isinstance(desks, Mapping):
+            return Desks(self.taxonomy, desks)
+        return Desks(self.taxonomy, read_desks(desks, self.taxonomy), Path(desks))
 
     def _load_archive(self, folder: str | os.PathLike[str]) -> "Archive":
         from grantpath.archive import Archive

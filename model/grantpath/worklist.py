@@ -19,12 +19,13 @@ _ERROR = -1
 
 
 class Worklist:
-    """Keeps ten bytes for each result, in the order in which they were added."""
+    """Keeps eleven bytes for each result, in the order in which they were added."""
 
     def __init__(self, results: Iterable[Answer | Failure] = (), *, is_calibrated: bool = True) -> None:
         self._is_calibrated = is_calibrated
         self._priorities = array("d")
         self._code_counts = array("h")  # the declared codes of each row
+        self._is_suggested = array("b")  # whether the first of them lies on a predicted path
         self._has_verdicts = False
         for result in results:
             self.add(result)
@@ -33,16 +34,24 @@ class Worklist:
         if "error" in result:
             self._priorities.append(0)
             self._code_counts.append(_ERROR)
+            self._is_suggested.append(False)
             return
         self._priorities.append(result["review_priority"])
         self._code_counts.append(len(result["declared"]))
+        suggested = (level["code"] for path in result["paths"] for level in path["levels"])
+        self._is_suggested.append(bool(result["declared"]) and result["declared"][0]["code"] in suggested)
         if not self._has_verdicts:
             self._has_verdicts = any(check["probability"] is not None for check in result["declared"])
 
     def order(self) -> list[int]:
-        """The results' numbers: those with an error first, and then by falling review_priority."""
+        """The results' numbers: those with an error first, and then by falling review_priority.
+
+        Codes that the model cannot judge all have one priority, so those that it would not suggest go first.
+        """
         is_answered = np.array(self._code_counts) != _ERROR
-        numbers: list[int] = np.lexsort((-np.array(self._priorities), is_answered)).tolist()
+        numbers: list[int] = np.lexsort(
+            (np.array(self._is_suggested), -np.array(self._priorities), is_answered)
+        ).tolist()
         return numbers
 
     def chances(self) -> NDArray[np.float64] | None:

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -62,9 +63,16 @@ def report(table: Table, checked: Iterable[Checked], model_id: str) -> bytes:
         "notes": summary.notes(),
         "messages": _worded(summary.notes()),
     }
-    ordered = [part for n in order for part in (b",", memoryview(rows)[ends[n] : ends[n + 1]])][1:]
-    encoded = base64.b64encode(workbook.getbuffer())
-    return b"".join([orjson.dumps(rest)[:-1], b',"rows":[', *ordered, b'],"workbook":"', encoded, b'"}'])
+    out = io.BytesIO()
+    out.write(orjson.dumps(rest)[:-1] + b',"rows":[')
+    for place, number in enumerate(order):
+        out.write(b"," * bool(place) + rows[ends[number] : ends[number + 1]])
+    rows.clear()
+    out.write(b'],"workbook":"')
+    workbook.seek(0)
+    out.writelines(map(base64.b64encode, iter(partial(workbook.read, 3 * 2**16), b"")))
+    out.write(b'"}')
+    return out.getvalue()
 
 
 def _worded(messages: Iterable[str]) -> list[dict[str, Any]]:

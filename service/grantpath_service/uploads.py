@@ -33,7 +33,7 @@ from grantpath_service.settings import MEBIBYTE
 
 MAX_ROWS = 20_000
 MAX_UNPACKED_BYTES = 256 * MEBIBYTE
-MAX_MEMORY_BYTES = 512 * MEBIBYTE  # two uploads and the service must fit in 2 GiB
+MAX_MEMORY_BYTES = 512 * MEBIBYTE  # the pod's limit in deploy/kubernetes allows for two uploads
 
 
 @dataclass

@@ -70,6 +70,12 @@ def test_one_variable_mounts_a_bundle_and_one_the_keys(tmp_path):
     )
 
 
+def test_one_variable_mounts_the_desks_and_one_the_archive(tmp_path):
+    desks, archive = tmp_path / "desks.xlsx", tmp_path / "archive"
+    stack = compose(GRANTPATH_DESKS_FILE=str(desks), GRANTPATH_ARCHIVE_FOLDER=str(archive))
+    assert (on_host(stack, "GRANTPATH_DESKS"), on_host(stack, "GRANTPATH_ARCHIVE")) == (desks, archive)
+
+
 def test_prometheus_holds_no_key_and_scrapes_a_port_that_is_not_published():
     services = compose()["services"]
     port = services["grantpath"]["environment"]["GRANTPATH_METRICS_PORT"]

@@ -6,8 +6,9 @@ import pytest
 from grantpath.worklist import Worklist
 
 
-def answer(priority, *probabilities):
-    return {"review_priority": priority, "declared": [{"probability": own} for own in probabilities]}
+def answer(priority, *probabilities, suggested="A"):
+    declared = [{"code": "A", "probability": own} for own in probabilities]
+    return {"review_priority": priority, "declared": declared, "paths": [{"levels": [{"code": suggested}]}]}
 
 
 @pytest.mark.parametrize("codes", [1, 2])
@@ -32,5 +33,6 @@ def test_rows_without_codes_are_told_apart_and_errors_use_no_time():
 
 
 def test_nothing_is_estimated_from_what_was_not_judged():
-    assert Worklist([answer(0.1, None)]).estimate()[0].code == "no_estimate"
+    unjudged = Worklist([answer(0.1, None), answer(0.1, None, suggested="B")])
+    assert (unjudged.estimate()[0].code, unjudged.order()) == ("no_estimate", [1, 0])
     assert Worklist([answer(0.6)], is_calibrated=False).estimate()[0].code == "uncalibrated"

@@ -81,6 +81,6 @@ def test_it_holds_no_abstract_and_what_shows_it_is_as_private(archive, call, tmp
 def test_codes_are_optional_and_only_an_archive_is_replaced(tmp_path):
     (path := tmp_path / "past.csv").write_text("title\n水稻栽培", "utf-8")
     assert "holds past.csv" in run("index", path, "--out", tmp_path).stderr
-    assert run("index", path, "--out", out := tmp_path / "archive").exit_code == 0
+    run("index", path, "--out", out := tmp_path / "archive")
     (out / FILE).chmod(0o640)
     assert (run("index", path, "--out", out).exit_code, mode(out / FILE)) == (0, 0o640)

@@ -58,7 +58,7 @@ def test_the_worklist_is_sorted_and_leads_back_to_rows_that_kept_their_order(che
 
 
 def test_near_copies_name_each_other_and_like_titles_do_not(predictor):
-    abstract = "在田间筛选淹水条件下出苗整齐的种质，配合多年多点的栽培试验，解析耐淹性状的遗传基础，选育适合直播的高产水稻品种。"
+    abstract = "在田间筛选淹水条件下出苗整齐的种质，配合栽培试验，解析耐淹性状，选育适合直播的高产水稻品种。"
     rows = [
         ["a", "直播水稻的耐淹品种选育", abstract],
         ["b", "转录因子调控拟南芥低温应答的分子机制", ""],

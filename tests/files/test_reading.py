@@ -278,3 +278,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(which, where, junk,
     with suppress(InputError):
         table = read_call(content[:place] + junk + (b"" if cut_short else content[place + len(junk) :]))
         assert len(list(table)) == table.size
+
+
+def test_a_totals_row_with_several_sums_is_skipped(read):
+    content = delimited([["id", "title", "budget", "months"], ["a", "rice", 1.5, 36], ["Total", "", 1.5, 36]])
+    assert [row[0] for row in read(content)] == ["a"]

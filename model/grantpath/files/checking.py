@@ -59,7 +59,7 @@ class Checking:
     model: Model
     budget: int | None
     decisions: Mapping[int, str]
-    sources: list[Path]  # a result is no more open than these
+    sources: list[Path]  # a result is no more open than these, and never replaces one
 
     def decision(self, row: Row) -> str:
         """As staff typed it: in this check, or else in the file."""
@@ -98,8 +98,12 @@ def check(
     require_clear(table)
     if decisions and (lost := decisions.keys() - (row.number for row in table)):
         raise InputError(say("no_such_rows", rows=spans(sorted(lost))), "decisions")
-    sources = [path for path in (table.path, model.archive_file if asked.similar else None) if path]
-    table.checking = Checking(table, model, budget, decisions or {}, sources)
+    sources = [
+        table.path,
+        model.desks.file if model.desks else None,
+        model.archive_file if asked.similar else None,
+    ]
+    table.checking = Checking(table, model, budget, decisions or {}, list(filter(None, sources)))
     return _results(table, model, defaults)
 
 

@@ -89,6 +89,7 @@ class ReportView {
   }
 
   showEstimate() {
+    if (!this.report.tree.calibrated) return; // the top of the page says so
     if (!this.report.chances) return fill(this.estimate, sentences(this.report.estimate.map(tell)));
     const answered = this.rows.filter(({ result }) => !result.error);
     const first = answered.slice(0, this.budget);

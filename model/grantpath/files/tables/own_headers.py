@@ -1,8 +1,9 @@
 """The headers that a checked file gains. They are known again when it is checked once more, or trained on."""
 
-import re
 from collections.abc import Sequence
+from functools import cache
 
+from grantpath.files.tables.headers import fold
 from grantpath.messages import Language
 
 # The columns beside the user's table: each one's type, Chinese header, and width in a workbook.
@@ -49,7 +50,7 @@ LISTED: dict[str, tuple[type, str, int]] = {
 }
 COLUMNS = ADDED | LISTED
 
-_OWN = re.compile(rf"(?:\w+ \()?({'|'.join(COLUMNS)})\)?(?:_\d+)?")
+_LONGEST = 60
 _FEWEST_TELLING = 5  # a user's own table may well have `model`, `error` or `predicted_codes`
 
 
@@ -59,21 +60,19 @@ def header(name: str, language: Language) -> str:
 
 
 def name_in(typed: str) -> str | None:
-    return found[1] if (found := _OWN.fullmatch(typed)) else None
+    return _names().get(fold(_numbered(typed)[0])) if 0 < len(typed) < _LONGEST else None
 
 
 def added_places(headers: Sequence[str]) -> dict[str, int]:
     """In a table that was checked before, where each of the columns that it gained stands."""
     if heads_a_list(headers):
         return {}
-    places = {name: place for place, name in enumerate(map(name_in, headers)) if name and name in ADDED}
+    # Of several with one name, ours has the highest number, and stands before any that the user added later.
+    in_turn = sorted(range(len(headers)), key=lambda place: (_numbered(headers[place])[1], -place))
+    places = {name: place for place in in_turn if (name := name_in(headers[place])) and name in ADDED}
     telling = [place for name, place in places.items() if "_" in name]
     first = min(telling) if len(telling) >= _FEWEST_TELLING else len(headers)
-    return {
-        name: place
-        for name, place in places.items()
-        if place >= first or headers[place].startswith(header(name, "zh"))
-    }
+    return {name: place for name, place in places.items() if place >= first or not headers[place].isascii()}
 
 
 def heads_a_list(headers: Sequence[str]) -> bool:
@@ -81,3 +80,15 @@ def heads_a_list(headers: Sequence[str]) -> bool:
     names = set(map(name_in, headers))
     is_of_rows = {"source_row", "review_priority"} <= names and "predicted_codes" not in names
     return is_of_rows or {"desk_load", "transfers_in"} <= names
+
+
+def _numbered(typed: str) -> tuple[str, int]:
+    name, _, number = typed.rpartition("_")
+    return (name, int(number)) if number.isdecimal() and len(number) < 4 else (typed, 1)
+
+
+@cache
+def _names() -> dict[str, str]:
+    """By their folded headers."""
+    english = {name.replace("_", ""): name for name in COLUMNS}
+    return english | {COLUMNS[name][1] + folded: name for folded, name in english.items()}

@@ -7,12 +7,15 @@ from grantpath.files.cells import count_filled, is_blank, text
 from grantpath.files.formats.grids import Merge, Row
 from grantpath.files.tables.header_rows import Header
 
-_COUNT = r"[\s:：]*+[\d,.一两二三四五六七八九十]*+\s*+(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
+_COUNT = (
+    r"(?:\s|[:：])*+[\d,.一两二三四五六七八九十]*+\s*+(?:[项条个份]|万?元|rows?|items?|projects?|proposals?)?"
+)
 _TOTAL = r"[合总小共累]\s*[计計]|总数|共(?=\s*[\d一两二三四五六七八九十])|(?:grand |sub-?)?totals?"
 _NOTE = r"注|备注|附注|说明|制表人?|填表人|审核人?|导出\w\w|数据来源|\w{0,8}[签盖][字名章]|notes?|source"
 _REMARK = rf"(?:{_TOTAL}){_COUNT}(?:[(（].{{0,20}}[)）])?|(?:{_NOTE})\s*[:：].*|以下空白|```\w*|[-=:]{{3,}}"
 _IS_REMARK = re.compile(_REMARK, re.IGNORECASE | re.DOTALL)
-HAS_REMARK = re.compile(rf"^(?:{_REMARK})$", re.MULTILINE)
+# For a row's cells with a line each, where a space must not reach into the next cell.
+HAS_REMARK = re.compile(rf"^(?:{_REMARK})$".replace(r"\s", r"[^\S\n]"), re.MULTILINE)
 
 
 def is_total_or_note(row: Row, needed_cells: Sequence[str]) -> bool:
