@@ -116,6 +116,18 @@ def test_a_workbook_that_staff_worked_in_is_brought_up_to_date(checked, labels):
     assert labels(again) == [("a", "0901"), ("b", "0814"), ("c", "0301")]
 
 
+@pytest.mark.parametrize("cell", ["G5", "N5"], ids=["status", "beside"])
+def test_a_worklist_that_was_written_on_is_kept_and_named(checked, predictor, cell):
+    book = openpyxl.load_workbook(io.BytesIO(checked(xlsx(CALL))))
+    book["复核清单"][cell] = "0814"
+    book.save(saved := io.BytesIO())
+    assert "lists_written_on" in [
+        note.code for note in read_labelled(saved.getvalue(), predictor.taxonomy).notes
+    ]
+    book = openpyxl.load_workbook(io.BytesIO(checked(saved.getvalue())))
+    assert (book.sheetnames[1:], book["复核清单"][cell].value) == (["复核清单", "复核清单_2"], "0814")
+
+
 def test_a_users_own_columns_are_never_taken_for_ours(checked):
     rows = [["title", "model", "predicted_codes", "Decision"], [RICE, "mine", "x", "funded"]]
     _, line = checked(checked(delimited(rows), ".csv"), ".csv").decode().splitlines()

@@ -61,45 +61,32 @@ class Package:
                 name.set("localSheetId", str(own - (own > place)))
         for view in self.workbook.iter("{*}workbookView"):
             active = int(view.get("activeTab", 0))
-            view.set(
-                "activeTab", str(self._place(shown_instead) if active == place else active - (active > place))
-            )
-            view.set("firstSheet", "0")
+            active = self._place(shown_instead) if active == place else active - (active > place)
+            view.attrib.update({"activeTab": str(active), "firstSheet": "0"})
 
     def add_sheets(self, titles: list[str], like: str) -> list[str]:
-        """Gives the new sheets' parts. A title is changed as far as Excel's rules demand."""
+        """Gives the new sheets' parts. `like` is a worksheet, which shows this workbook's namespaces."""
         model = self._sheets[self._place(like)]
-        [key] = [attribute for attribute in model.attrib if attribute.endswith("}id")]
-        [link] = [link for link in self._links if link.get("Id") == model.get(key)]
+        [link_key] = [attribute for attribute in model.attrib if attribute.endswith("}id")]
+        [link_type] = [link.get("Type") for link in self._links if link.get("Id") == model.get(link_key)]
         used = {name.lower() for name in self.original.namelist()} | {own.get("Id") for own in self._links}
-        numbers = (n for n in count(1) if used.isdisjoint([f"xl/worksheets/list{n}.xml", f"list{n}"]))
-        last_id = max(int(sheet.get("sheetId")) for sheet in self._sheets)
-        room = _LONGEST_TITLE - len(f"_{len(titles) + len(self._sheets)}")
-        allowed = [_NOT_IN_TITLES.sub("-", title)[:room].strip("' ") or "-" for title in titles]
-        taken = [
-            "History",
-            *(sheet.get("name") for sheet in self._sheets),
-        ]  # Excel keeps the first for itself
+        stems = (f"list{number}" for number in count(1))
+        free_stems = (stem for stem in stems if used.isdisjoint([stem, f"xl/worksheets/{stem}.xml"]))
+        sheet_ids = count(max(int(sheet.get("sheetId")) for sheet in self._sheets) + 1)
         parts = []
-        for sheet_id, (title, number) in enumerate(
-            zip(distinct(allowed, taken), numbers, strict=False), last_id + 1
-        ):
-            parts.append(part := f"xl/worksheets/list{number}.xml")
-            child(self._sheets, "sheet", name=title, sheetId=sheet_id).set(key, f"list{number}")
-            target = part.removeprefix("xl/")
-            child(self._links, "Relationship", Id=f"list{number}", Type=link.get("Type"), Target=target)
+        for title, stem in zip(self._allowed(titles), free_stems, strict=False):
+            parts.append(part := f"xl/worksheets/{stem}.xml")
+            child(self._sheets, "sheet", name=title, sheetId=next(sheet_ids)).set(link_key, stem)
+            child(self._links, "Relationship", Id=stem, Type=link_type, Target=part.removeprefix("xl/"))
             child(self._types, "Override", PartName=f"/{part}", ContentType=f"{_SPREADSHEET}.worksheet+xml")
         return parts
 
     def set_filter_area(self, title: str, area: str) -> None:
         """LibreOffice takes the area from a hidden name, and would sort the rows without their answers."""
-        for name in self.workbook.iter("{*}definedName"):
-            if (name.get("name"), name.get("localSheetId")) == (
-                "_xlnm._FilterDatabase",
-                str(self._place(title)),
-            ):
-                absolute = re.sub(r"([A-Z]+)(\d+)", r"$\1$\2", area)
-                name.text = f"{name.text.rpartition('!')[0]}!{absolute}"
+        hidden = f"{{*}}definedName[@name='_xlnm._FilterDatabase'][@localSheetId='{self._place(title)}']"
+        for name in self.workbook.findall(f"{{*}}definedNames/{hidden}"):
+            absolute = re.sub(r"([A-Z]+)(\d+)", r"$\1$\2", area)
+            name.text = f"{name.text.rpartition('!')[0]}!{absolute}"
 
     def add_styles(self) -> Styles:
         """They are all the plain style in a workbook that has none."""
@@ -130,6 +117,12 @@ class Package:
         for listing in (fonts, fills, formats):
             listing.set("count", str(len(listing)))
         return added
+
+    def _allowed(self, titles: list[str]) -> list[str]:
+        """Changed as far as Excel's rules demand. It keeps the title History for itself."""
+        room = _LONGEST_TITLE - len(f"_{len(titles) + len(self._sheets)}")
+        plain = [_NOT_IN_TITLES.sub("-", title)[:room].strip("' ") or "-" for title in titles]
+        return distinct(plain, taken=["History", *(sheet.get("name") for sheet in self._sheets)])
 
     def _edit(self, part: str) -> Any:
         self.edited[part] = xlsx_parts.parsed(self.original, part)

@@ -72,12 +72,12 @@ class _Workbook:
 
     def write(self, out: ZipFile, checked: Iterable[Checked]) -> None:
         package, added = self._package, self._added
-        headings = list(
-            zip(added.new.values(), added.header, [self._styles.heading] * len(added.new), strict=True)
-        )
-        lines = merge(
-            (Line(n, headings) for n in self._headings), self._answers(checked), key=lambda line: line.number
-        )
+        cells = [
+            (place, name, self._styles.heading)
+            for place, name in enumerate(added.header, self._worksheet.start)
+        ]
+        headings = (Line(number, cells) for number in self._headings)
+        lines = merge(headings, self._answers(checked), key=lambda line: line.number)
         for name in dict.fromkeys(package.original.namelist()):
             if name in package.dropped:
                 continue
@@ -90,27 +90,21 @@ class _Workbook:
                     with parsing("Excel"), package.original.open(name) as source:
                         shutil.copyfileobj(source, target)
         sheets = self._lists.sheets(self._sheet, column_letters(added.places["decided_codes"]))
+        namespace = str(etree.QName(package.workbook).namespace)
         for part, sheet in zip(self._list_parts, sheets, strict=True):
+            widths = [COLUMNS[name][2] for name in sheet.columns]
             links: dict[str, str] = {}
             with out.open(part, "w") as target:
-                namespace, widths = (
-                    etree.QName(package.workbook).namespace,
-                    [COLUMNS[n][2] for n in sheet.columns],
-                )
-                write_sheet(
-                    target, str(namespace), widths, len(sheet.notes) + 1, self._list(sheet, links), links
-                )
+                write_sheet(target, namespace, widths, len(sheet.notes) + 1, self._list(sheet, links), links)
 
     def _answers(self, checked: Iterable[Checked]) -> Iterator[Line]:
-        places, typed = self._added.places, self._styles.typed
+        places, styles = self._added.places, self._styles
         for item in checked:
-            cells, number = self._added.cells(item), item.row.number + self._shift
-            self._lists.add(item, cells, number)
-            style = 0 if marks(item.result).isdisjoint(DOUBTS) else self._styles.doubtful
-            yield Line(
-                number,
-                [(places[n], cell, typed if n == "decided_codes" else style) for n, cell in cells.items()],
-            )
+            answers, number = self._added.cells(item), item.row.number + self._shift
+            self._lists.add(item, answers, number)
+            decision = (places["decided_codes"], answers.pop("decided_codes"), styles.typed)
+            style = 0 if marks(item.result).isdisjoint(DOUBTS) else styles.doubtful
+            yield Line(number, [*((places[name], cell, style) for name, cell in answers.items()), decision])
 
     def _list(self, sheet: Sheet, links: dict[str, str]) -> Iterator[Line]:
         """`links` gets the cells that lead to a row of the table."""
@@ -118,9 +112,8 @@ class _Workbook:
         for number, note in enumerate(sheet.notes, 1):
             yield Line(number, [(0, note, 0)])
         columns = list(enumerate(sheet.columns))
-        yield Line(
-            top, [(place, header(name, self._added.language), styles.heading) for place, name in columns]
-        )
+        language = self._added.language
+        yield Line(top, [(place, header(name, language), styles.heading) for place, name in columns])
         quoted = self._sheet.replace("'", "''")
         for number, record in enumerate(sheet.records, top + 1):
             cells = [(place, record.get(name), 0) for place, name in columns]

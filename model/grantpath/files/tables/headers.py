@@ -163,7 +163,7 @@ TAXONOMY = Layout(
 )
 DESKS = Layout(
     {
-        "code": "(?!.*(desk|panel|处|组)).*(codes?|代码|编码)\\d?|subtrees?|prefix(es)?",
+        "code": "(?!.*(desk|panel|exc|处|组|除|不含)).*(codes?|代码|编码)\\d?|subtrees?|prefix(es)?",
         "desk": "desks?(name)?|分管"
         ">(review|responsible|programme|program)?(panel|programme|program|officer|division|team|unit)(name)?"
         "|(科学|分管|受理|负责|主管|项目|学科|评审|专家)?(处室?|科室|部门|组|学部|主任|主管|负责人|经办人)(名称)?",

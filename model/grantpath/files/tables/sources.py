@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, get_args
 
 from grantpath.errors import InputError
-from grantpath.files.cells import count_filled
+from grantpath.files.cells import count_filled, is_blank, text
 from grantpath.files.formats.detection import grids
 from grantpath.files.formats.grids import Grid, Opener
 from grantpath.files.tables.header_rows import HEADER_WITHIN, Header, HeaderFinder, is_place
 from grantpath.files.tables.headers import Layout, Match, Rank, fold
 from grantpath.files.tables.own_headers import heads_a_list, name_in
 from grantpath.files.tables.table import Column, Table
-from grantpath.messages import Message, as_message, say, shortened
+from grantpath.messages import Language, Message, as_message, say, shortened, translated
 
 Source = str | os.PathLike[str] | bytes
 _ENCODING_NAMES = {"cp950": "Big5", "cp932": "Shift-JIS"}
@@ -85,14 +85,31 @@ def read_tables(source: Source, layout: Layout, options: Options) -> list[Table]
 
 
 def _without_earlier_lists(tables: list[Table]) -> list[Table]:
-    """The sheets that a check added repeat its table's proposals. One that gained a column is kept."""
+    """The sheets that a check added repeat its table's proposals. One that was written on is kept."""
     lists = [table for table in tables if heads_a_list(table.header.names)]
     if not (checked := [table for table in tables if table.added_places and table not in lists]):
         return tables
+    written_on = list(filter(_is_written_on, lists))
+    for table in checked:
+        table.lists_written_on = sheet_names(written_on)
     if len(checked) == 1:
-        untouched = [own for own in lists if all(map(name_in, filter(None, own.header.names)))]
-        checked[0].earlier_lists = [str(own.grid.sheet) for own in untouched]
+        checked[0].earlier_lists = [str(own.grid.sheet) for own in lists if own not in written_on]
     return [table for table in tables if table not in lists]
+
+
+def _is_written_on(added: Table) -> bool:
+    """In a column of the user's own, or where a row's status is shown."""
+    names = list(map(name_in, added.header.names))
+    decided = tuple(translated("decided", {"codes": ""}, language) for language in get_args(Language))
+    for row in added.grid.rows():
+        for name, cell in zip_longest(names, row.cells if row.number > added.header.number else ()):
+            if (
+                name in (None, "status")
+                and not is_blank(cell)
+                and not (name and text(cell).startswith(decided))
+            ):
+                return True
+    return not all(name or not typed for name, typed in zip(names, added.header.names, strict=True))
 
 
 def on_sheet(tables: Sequence[Table], sheet: str | None) -> list[Table]:
@@ -122,6 +139,8 @@ def source_notes(read: Sequence[Table], found: Sequence[Table]) -> list[Message]
         notes.append(say("encoding_taken", encoding=_ENCODING_NAMES.get(encoding, encoding)))
     if unread := [table for table in found if table not in read and table.size]:
         notes.append(say("only_sheet", sheet=sheet_names(read), others=sheet_names(unread)))
+    if sheets := read[0].lists_written_on:
+        notes.append(say("lists_written_on", sheets=sheets))
     return notes
 
 

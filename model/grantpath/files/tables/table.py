@@ -68,7 +68,8 @@ class Table:
         self.added_places = added_places(header.names)  # by an earlier check
         own = ADDED.keys() & set(map(name_in, header.names))
         self._added_names = own if "predicted_codes" in own else set(self.added_places)
-        self.earlier_lists: list[str] = []  # the sheets that it added
+        self.earlier_lists: list[str] = []  # the sheets that it added, which the next one replaces
+        self.lists_written_on: list[str] = []  # and those that it keeps
         self.fields: dict[str, list[Column]] = {}
         self.spare_abstracts: list[Column] = []  # for the rows whose abstract is empty
         self.questions: list[Question] = []
