@@ -60,10 +60,10 @@ class Worklist:
         None if they would mean nothing: the model is not calibrated, or could judge none of the codes.
         """
         priorities, counts = np.array(self._priorities).clip(0, 1), np.array(self._code_counts)
-        if not self._is_calibrated or (counts.max(initial=0) > 0 and not self._has_verdicts):
-            return None
         # An unknown code is certainly wrong, and says nothing of how often a known one is.
         in_doubt = (counts > 0) & (priorities < 1)
+        if not self._is_calibrated or (in_doubt.any() and not self._has_verdicts):
+            return None
         priorities[in_doubt] = _at_own_rate(priorities[in_doubt], counts[in_doubt])
         return priorities
 

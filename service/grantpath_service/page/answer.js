@@ -20,7 +20,7 @@ export function undeclaredOf({ undeclared_path: path, undeclared_probability: ch
 // Where nothing was judged, the priority is only what was assumed beforehand.
 export function priorityOf({ declared, paths, review_priority }, tree) {
   const isKnown = declared.length ? declared.some(({ verdict }) => verdict !== "cannot_judge") : paths.length;
-  return tree.calibrated && isKnown && say(declared.length ? "codesWrong" : "pathWrong", percent(review_priority));
+  return tree.calibrated && isKnown && say("priority", percent(review_priority));
 }
 
 export function duplicatesOf({ duplicates }) {
