@@ -19,9 +19,15 @@ install: .venv/.everything
 # DATA is the folder that holds the corpora: see docs/accuracy.md.
 starters: starter-csl starter-nsf
 
-starter-%: install
-	$(BIN)/grantpath train $(DATA)/$*/train.parquet --dev $(DATA)/$*/dev.parquet \
+starter-csl: MORE = build/chinaxiv/train.parquet --dev build/chinaxiv/dev.parquet
+starter-csl: build/chinaxiv/train.parquet build/chinaxiv/dev.parquet
+
+starter-csl starter-nsf: starter-%: install
+	$(BIN)/grantpath train $(DATA)/$*/train.parquet --dev $(DATA)/$*/dev.parquet $(MORE) \
 		--taxonomy $(DATA)/$*/taxonomy.csv --config training/starters/$*.toml --out model/grantpath/starters/$*
+
+build/chinaxiv/%.parquet: training/starters/class_numbers.toml | install
+	$(BIN)/python training/starters/recode_chinaxiv.py $(DATA)/chinaxiv/$*.parquet $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

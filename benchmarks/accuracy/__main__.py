@@ -4,24 +4,12 @@ import argparse
 import re
 from pathlib import Path
 
-from benchmarks.accuracy import ablations, corpora, officer
+from benchmarks.accuracy import autotail, corpora, flag, forms, hybrid, officer, precedents, tipin
 from benchmarks.accuracy.lab import Lab
 
 PAGE = Path(__file__).parents[2] / "docs/accuracy.md"
-TABLES = {
-    part.__name__: part
-    for part in (
-        corpora.corpora,
-        corpora.fairness,
-        corpora.mixtures,
-        officer.declared,
-        officer.evidence,
-        officer.unseen,
-        ablations.tipin,
-        ablations.autotail,
-        ablations.pretrained,
-    )
-}
+MODULES = (corpora, hybrid, flag, officer, precedents, forms, tipin, autotail)
+TABLES = {make.__name__: make for module in MODULES for make in module.TABLES}
 
 
 def main() -> None:
@@ -30,16 +18,17 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the corpora")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--work", type=Path, default=Path("build/accuracy"), help="delete it to train afresh")
+    parser.add_argument("--work", type=Path, default=Path("build/accuracy"), help="keeps the trained models")
+    parser.add_argument("--dev", action="store_true", help="score on dev, and only print: for making choices")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    lab = Lab(options.data, options.work)
+    lab = Lab(options.data, options.work, "dev" if options.dev else "test")
     for name in options.only:
-        print(table := TABLES[name](lab), flush=True)
-        before, opening, _, closing, after = re.split(
-            rf"(<!-- {name} -->\n)(.*?)(<!-- end -->)", PAGE.read_text("utf-8"), flags=re.DOTALL
-        )
-        PAGE.write_text(f"{before}{opening}{table}\n{closing}{after}", "utf-8")
+        table = TABLES[name](lab)
+        print(marked := f"<!-- {name} -->\n{table}\n<!-- end -->", flush=True)
+        if not options.dev:
+            old = re.compile(rf"<!-- {name} -->\n.*?<!-- end -->", re.DOTALL)
+            PAGE.write_text(old.sub(marked.replace("\\", r"\\"), PAGE.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

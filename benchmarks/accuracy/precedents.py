@@ -27,9 +27,7 @@ def precedents(lab: Lab) -> str:
         train, test = lab.rows(corpus, "train"), lab.rows(corpus, "test")
         past = [own.model_copy(update={"id": row}) for row, own in enumerate(train.proposals)]
         build_archive(lab.default(corpus), past, folder := lab.work / "archives" / corpus)
-        predictor = Predictor(
-            corpus if corpus in ("csl", "nsf") else lab.work / "bundles" / corpus, archive=folder
-        )
+        predictor = Predictor(lab.folder(lab.default(corpus)), archive=folder)
         again = _resubmissions(past, lab.rows(corpus, "dev").proposals)
         firsts = _nearest(predictor, again, 1)
         found = (
@@ -134,3 +132,6 @@ def _by_tfidf(past: list[Proposal], proposals: list[Proposal], is_english: bool)
     index = vectorizer.fit_transform(" ".join(own.texts) for own in past).T.tocsr()
     queries = vectorizer.transform(" ".join(own.texts) for own in proposals)
     return [np.argpartition((query @ index).toarray()[0], -5)[-5:].tolist() for query in queries]
+
+
+TABLES = [precedents, near_copies, estimate]

@@ -19,7 +19,7 @@ Margins = NDArray[np.float32]
 def svm_outcomes(lab: Lab, corpus: str) -> Callable[[float | None], Outcomes]:
     """Gives the test outcomes at a flag rate, or with None, at the threshold of the best F1 on dev."""
     taxonomy, dev, test = lab.taxonomy(corpus), lab.rows(corpus, "dev"), lab.rows(corpus, "test")
-    saved = lab.work / f"svm-{corpus}.npy"
+    saved = lab.work / f"svm-{corpus}-{lab.scored_on}.npy"
     if not saved.exists():
         np.save(saved, _margins(taxonomy, lab.rows(corpus, "train"), dev, test))
     on_dev, on_test = np.split(np.load(saved), [len(dev.ends)])

@@ -44,7 +44,7 @@ class Answerer:
         self._chooser = PathChooser(slots, thresholds)
         self._judge = Judge(taxonomy, experience, thresholds.disagree)
         self._undeclared = UndeclaredFinder(taxonomy, experience, thresholds)
-        self._reviewer = Reviewer(experience, thresholds)
+        self._reviewer = Reviewer(taxonomy, experience, thresholds)
         self._ancestors = np.array([path + (0,) * (taxonomy.depth - len(path)) for path in taxonomy.paths])
         self._levels = [
             [(level, taxonomy.codes[node], taxonomy.names[node]) for level, node in enumerate(path, 1)]

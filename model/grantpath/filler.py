@@ -19,7 +19,7 @@ _CHINESE = """
 可以 能够 需要 可能 表明 结果表明 显示 说明 结果 结论 目的 目标 内容 方面 情况 水平 程度 目前 当前 近年来
 进一步 关键 重要 主要 相关 有关 若干 不同 一种 一个 一些 一类 一定 新型 有效 显著 明显 深入 初步 基本 综合
 分别 以期 有望 旨在 如何 是否 本文 本项目 本课题 本研究 项目 课题 申请 申请人 我们 作者 工作 前期 科学问题
-依据 奠定 创新性
+依据 奠定 创新性 分子 因子
 """
 _ENGLISH = """
 a about across after all also although among an and any are as at be because been before being between both

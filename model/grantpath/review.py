@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 
 from grantpath.answers import Declared, LabelPath, ReviewReason
 from grantpath.experience import Experience
+from grantpath.taxonomy import Taxonomy
 from grantpath.text_quality import TextQuality
 from grantpath.thresholds import Thresholds
 from grantpath.verdicts import ENOUGH_EXAMPLES, MISTAKE_RATE
 
 _SURELY_INSIDE = 0.5  # a text that is likelier to lie outside `within` is never passed
-_LEAST_INSIDE = 0.02
+# A text is outside a single code somewhat less often than a declared code is disputed.
+_DOUBTED_SHARE = 0.6
+_LEAST_INSIDE_BRANCH = 0.02
 _LIKELY_UNDECLARED = 0.5
 # Above this for each code, the text has made a mistake likelier than it was before it was read.
 _DOUBTFUL_CODE = 1.5 * MISTAKE_RATE
@@ -32,8 +35,9 @@ class Findings:
 
 
 class Reviewer:
-    def __init__(self, experience: Experience, thresholds: Thresholds) -> None:
+    def __init__(self, taxonomy: Taxonomy, experience: Experience, thresholds: Thresholds) -> None:
         self._examples, self._thresholds = experience.examples, thresholds
+        self._is_leaf = taxonomy.is_leaf
 
     def reasons(self, found: Findings, first_probability: float) -> list[ReviewReason]:
         reasons: list[ReviewReason] = []
@@ -58,9 +62,12 @@ class Reviewer:
         return reasons
 
     def _is_outside_scope(self, found: Findings) -> bool:
-        if found.inside is None or found.inside >= max(self._thresholds.disagree, _LEAST_INSIDE):
+        if found.inside is None or sum(self._examples[root] for root in found.within) < ENOUGH_EXAMPLES:
             return False
-        return sum(self._examples[root] for root in found.within) >= ENOUGH_EXAMPLES
+        has_branch = not all(self._is_leaf[root] for root in found.within)
+        return found.inside < max(
+            _DOUBTED_SHARE * self._thresholds.disagree, _LEAST_INSIDE_BRANCH * has_branch
+        )
 
     def _is_unsure(self, found: Findings, first_probability: float, verdicts: Set[str]) -> bool:
         if found.quality.is_unusual or "cannot_judge" in verdicts:

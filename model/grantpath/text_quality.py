@@ -46,6 +46,6 @@ def temper(scores: Scores, qualities: Sequence[TextQuality], prior: NDArray[np.f
     """Calibration saw whole proposals, and is too sure of a word or two: move those toward the prior."""
     for row, quality in enumerate(qualities):
         if quality.is_thin or quality.is_unfamiliar:
-            trust = min(1.0, (quality.substance + 0.5) / ENOUGH)
+            trust = 0.0 if quality.is_unfamiliar else min(1.0, (quality.substance + 0.5) / ENOUGH)
             scores.slots[row] = trust * scores.slots[row] + (1 - trust) * prior
             scores.flags[row] = 0

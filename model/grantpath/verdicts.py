@@ -59,15 +59,15 @@ class Judge:
             rest = self._rest(node, earlier, prediction)
             check["name"], check["verdict"] = taxonomy.names[node], self._verdict(node, rest, prediction)
             earlier.append(node)
-            if check["verdict"] == "cannot_judge":
-                all_right *= 1 - MISTAKE_RATE
-                continue
-            check["probability"] = round(prediction.nodes.item(node), DECIMALS)
-            parts = (
-                level for level, step in enumerate(taxonomy.paths[node], 1) if step not in prediction.labels
+            all_right *= (
+                self._chance_right(node, rest, prediction) if self._examples[node] else 1 - MISTAKE_RATE
             )
-            check["parts_at_level"] = next(parts, None)
-            all_right *= self._chance_right(node, rest, prediction)
+            if check["verdict"] != "cannot_judge":
+                check["probability"] = round(prediction.nodes.item(node), DECIMALS)
+                levels = enumerate(taxonomy.paths[node], 1)
+                check["parts_at_level"] = next(
+                    (k for k, step in levels if step not in prediction.labels), None
+                )
         return checks, 1 - all_right
 
     def _rest(self, node: int, earlier: list[int], prediction: Prediction) -> float | None:

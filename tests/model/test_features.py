@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grantpath.encoders.words import WordEncoder
+from grantpath.encoders.words import WordEncoder, Words
 from grantpath.features.lexicon import Lexicon
 from grantpath.features.scanning import scan
 from grantpath.features.tokens import regroup
@@ -66,10 +66,10 @@ def test_an_unseen_field_is_read_as_another():
 
 def test_an_agency_dictionary_keeps_its_terms_whole_and_travels_with_the_bundle():
     lexicon = Lexicon(np.uint32([1]), np.float32([1, 1]))
-    saved = WordEncoder(lexicon, ["量子点激光"], [3, 0, 0, 0], ["量子点激光"]).files()
+    saved = WordEncoder(lexicon, Words(["量子点激光"], [3, 0, 0, 0], ["量子点激光"])).files()
     tokens = WordEncoder.load(saved).tokenize([("量子点激光，研究", "", "", "")])
     assert (tokens.ids.tolist(), tokens.weights.tolist()) == ([[1, 0, 0]], [[1, 1, 0]])
-    plain = WordEncoder(lexicon, ["量子点激光"], [3, 0, 0, 0], [])
+    plain = WordEncoder(lexicon, Words(["量子点激光"], [3, 0, 0, 0], []))
     assert plain.tokenize([("量子点激光", "", "", "")]).ids[0, 0] == 0
 
 

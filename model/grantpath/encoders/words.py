@@ -1,6 +1,7 @@
 """Whole words, for TIPIN's word-level Transformer."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import Self
 
@@ -15,37 +16,32 @@ UNKNOWN_WORD = 0
 _CHARACTERS_IN_A_WORD = 20  # at most; the rest of a long field is not even segmented
 
 
+@dataclass(frozen=True)
+class Words:
+    vocabulary: list[str]
+    lengths: list[int]  # field f takes the next lengths[f] positions
+    dictionary: list[str]  # terms that the segmenter keeps whole
+    skipped: list[str] = field(default_factory=list)
+    spells_unknown: bool = False  # whether a Chinese word outside the vocabulary is read as its characters
+
+
 class WordEncoder(Encoder):
-    """The first words of each field, at fixed positions: field f takes the next lengths[f]."""
+    """The first words of each field, at fixed positions."""
 
     name = "words"
 
-    def __init__(
-        self,
-        lexicon: Lexicon,
-        vocabulary: list[str],
-        lengths: list[int],
-        dictionary: list[str],
-        skipped: Sequence[str] = (),
-    ) -> None:
-        self._skipped = frozenset(skipped)
-        self._lexicon, self._vocabulary, self.lengths = lexicon, vocabulary, lengths
-        self._segmenter = Segmenter(dictionary)
-        self._ids = {word: number for number, word in enumerate(vocabulary, UNKNOWN_WORD + 1)}
-        self._starts = [0, *accumulate(lengths)]
+    def __init__(self, lexicon: Lexicon, words: Words) -> None:
+        self._lexicon, self.words = lexicon, words
+        self._segmenter, self._skipped = Segmenter(words.dictionary), frozenset(words.skipped)
+        self._ids = {word: number for number, word in enumerate(words.vocabulary, UNKNOWN_WORD + 1)}
+        self._starts = [0, *accumulate(words.lengths)]
 
     @classmethod
     def load(cls, files: Files) -> Self:
-        return cls(Lexicon.load(files), **orjson.loads(files["words.json"]))
+        return cls(Lexicon.load(files), Words(**orjson.loads(files["words.json"])))
 
     def files(self) -> dict[str, bytes]:
-        saved = {
-            "vocabulary": self._vocabulary,
-            "lengths": self.lengths,
-            "dictionary": self._segmenter.terms,
-            "skipped": sorted(self._skipped),
-        }
-        return self._lexicon.files() | {"words.json": orjson.dumps(saved)}
+        return self._lexicon.files() | {"words.json": orjson.dumps(asdict(self.words))}
 
     def read(self, proposals: Sequence[Texts]) -> Reading:
         bags = self._lexicon.read(proposals)
@@ -54,10 +50,16 @@ class WordEncoder(Encoder):
     def tokenize(self, proposals: Sequence[Texts]) -> Tokens:
         tokens = Tokens.blank(len(proposals), self._starts[-1])
         for row, texts in enumerate(proposals):
-            for text, start, length in zip(texts, self._starts, self.lengths, strict=False):
+            for text, start, length in zip(texts, self._starts, self.words.lengths, strict=False):
                 words = self._segmenter.words(text[: _CHARACTERS_IN_A_WORD * length])
-                words = [word for word in words if word not in self._skipped][:length]
+                words = [word for word in words if word not in self._skipped]
+                words = (spelt_out(words, self._ids) if self.words.spells_unknown else words)[:length]
                 filled = slice(start, start + len(words))
                 tokens.ids[row, filled] = [self._ids.get(word, UNKNOWN_WORD) for word in words]
                 tokens.weights[row, filled] = 1
         return tokens
+
+
+def spelt_out(words: Iterable[str], known: Container[str]) -> list[str]:
+    """A Chinese word's characters say much of what it means, and are never rare."""
+    return [part for word in words for part in ([word] if word in known or word[0] < "\u3400" else word)]

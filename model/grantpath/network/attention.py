@@ -55,10 +55,12 @@ def feed_forward(inputs: int, hidden: int, outputs: int, *, zero_init: bool = Fa
 
 
 class TransformerLayer(nn.Module):
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
+    def __init__(self, width: int, heads: int, dropout: float, *, zero_init: bool) -> None:
         super().__init__()
         self.attention = Attention(width, heads, dropout)
-        self.feed_forward = feed_forward(width, 2 * width, width)
+        self.feed_forward = feed_forward(width, 2 * width, width, zero_init=zero_init)
+        if zero_init:
+            nn.init.zeros_(self.attention.out.weight)
         self.dropout = nn.Dropout(dropout)
         self.norm = nn.LayerNorm(width)
 

@@ -43,8 +43,8 @@ class Classifier(nn.Module):
         super().__init__()
         self.encoders = list(encoders)
         self.registered_encoders = nn.ModuleList(encoders)
-        self.document = DocumentTransformer(width, max(own.depth for own in encoders), heads, dropout)
-        is_residual = any(own.gives_direct for own in encoders)
+        is_residual, depth = any(own.gives_direct for own in encoders), max(own.depth for own in encoders)
+        self.document = DocumentTransformer(width, depth, heads, dropout, zero_init=not is_residual)
         self.decoder = (
             FlatHead(slots, width, residual=is_residual)
             if flat_head

@@ -18,7 +18,7 @@ def readout(labels: Tensor, embeddings: Tensor) -> Tensor:
 
 def _head(width: int, labels: int, *, residual: bool) -> nn.Sequential:
     """Alone, it starts at the chance of a random label. Else the encoder is bent to learning just that."""
-    head = feed_forward(width, 2 * width, labels, zero_init=residual)
+    head = feed_forward(width, (2 if residual else 4) * width, labels, zero_init=residual)
     if not residual:
         nn.init.constant_(head.get_parameter("2.bias"), -math.log(labels))
     return head
@@ -38,6 +38,10 @@ class LevelDecoder(nn.Module):
         self.positions = nn.Parameter(torch.randn(len(steps), width) * 0.3)
         self.self_attention = Attention(width, heads, dropout)
         self.cross_attention = Attention(width, heads, dropout)
+        if not residual:  # all that is known of the text comes this way, so it starts as a plain mean
+            nn.init.eye_(self.cross_attention.value.weight)
+            with torch.no_grad():
+                self.cross_attention.out.weight.copy_(2 * torch.eye(width))
         self.heads = nn.ModuleList(
             _head(width, int(np.sum(slots.levels == step)), residual=residual) for step in steps
         )

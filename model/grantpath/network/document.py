@@ -8,10 +8,13 @@ from grantpath.proposals import FIELDS
 
 
 class DocumentTransformer(nn.Module):
-    def __init__(self, width: int, layers: int, heads: int, dropout: float) -> None:
+    def __init__(self, width: int, layers: int, heads: int, dropout: float, *, zero_init: bool) -> None:
+        """With zero_init it starts by passing the fields on as they are."""
         super().__init__()
         self.types = nn.Parameter(torch.randn(len(FIELDS), width) * 0.1)
-        self.layers = nn.ModuleList(TransformerLayer(width, heads, dropout) for _ in range(layers))
+        self.layers = nn.ModuleList(
+            TransformerLayer(width, heads, dropout, zero_init=zero_init) for _ in range(layers)
+        )
 
     def forward(self, fields: list[Tensor], present: Tensor) -> Tensor:
         """Each layer adds that layer's word-level vectors to the fields, then relates them: [B, F, H]."""

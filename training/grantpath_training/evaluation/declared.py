@@ -53,9 +53,10 @@ class Catches:
         proposals: Sequence[Proposal],
         true_ends: list[list[int]],
         rate: float = MISTAKE_RATE,
+        seed: int = 0,
     ) -> Catches:
         taxonomy = predictor.taxonomy
-        declared = declare_with_mistakes(taxonomy, true_ends, rate)
+        declared = declare_with_mistakes(taxonomy, true_ends, rate, seed)
         wrong = [is_mistake(taxonomy, node, ends) for node, ends in zip(declared, true_ends, strict=True)]
         return cls._ranked(predictor, proposals, [[taxonomy.codes[node]] for node in declared], wrong, True)
 

@@ -13,10 +13,11 @@ class TipinSettings(TrainingSettings):
     encoders = ("words",)
 
     width: AtLeastTwo = 128
-    heads: Count = 4
-    epochs: Count = 10
+    heads: Count = 2
+    epochs: Count = 8
     batch_size: AtLeastTwo = 64
-    learning_rate: Positive = 2e-3
+    learning_rate: Positive = 1e-3
+    encoder_learning_rate: Positive = 1e-3
     interdisciplinary_weight: Annotated[float, Field(ge=1)] = 1.0
     history: Literal["true", "predicted"] = "true"
     interpolation: Interpolation = "word"
@@ -24,7 +25,7 @@ class TipinSettings(TrainingSettings):
     mixtures_teach: Literal["labels", "flag"] = "labels"
     alpha: Positive = 0.4
 
-    layers: Count = 2
-    words_per_field: Count = 100
+    layers: Count = 1
+    words_per_field: Count = 200
     dictionary: Path | None = None
     word_vectors: Path | None = None

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from grantpath.encoders.words import WordEncoder
+from grantpath.encoders.words import WordEncoder, Words, spelt_out
 from grantpath.errors import InputError
 from grantpath.features.tokens import Texts, Tokens
 from grantpath.filler import FILLER
@@ -25,6 +25,7 @@ from grantpath_training.encoders.words.settings import TipinSettings
 from grantpath_training.lexicons import learn_lexicon
 from grantpath_training.run import Run
 
+_FEWEST_USES = 5  # of a Chinese word, for it to have a vector of its own
 MAX_WORDS = 60_000
 WORD2VEC_WORDS = 10_000_000  # small corpora get more passes, up to about this many words in all
 
@@ -42,7 +43,7 @@ class TrainableWords(TrainableEncoder):
 
     def training_inputs(self, texts: Sequence[Texts], rows: NDArray[np.int64]) -> Arrays:
         ids, fields, weights = (part[rows] for part in self._tokens)
-        is_kept = np.array([list(map(bool, own)) for own in texts]).repeat(self.served.lengths, axis=1)
+        is_kept = np.array([list(map(bool, own)) for own in texts]).repeat(self.served.words.lengths, axis=1)
         return ids * is_kept, fields, weights * is_kept
 
 
@@ -55,34 +56,39 @@ def prepare(corpus: Corpus, run: Run[TipinSettings]) -> TrainableWords:
         [[word for word in segmenter.words(own[field]) if word not in FILLER] for own in texts]
         for field in range(len(FIELDS))
     ]
+    seen = Counter(word for field in fields for words in field for word in words)
+    given: Any = _read_vectors(settings.word_vectors) if settings.word_vectors else {}
+    whole = {word for word, count in seen.items() if count >= _FEWEST_USES or word in given}
+    fields = [[spelt_out(words, whole) for words in field] for field in fields]
     # The paper pads every field to 100 words; positions that nearly no proposal reaches only cost time.
     sizes = [[len(words) for words in field[: len(corpus)] if words] or [0] for field in fields]
     lengths = [min(settings.words_per_field, int(np.ceil(np.quantile(own, 0.99)))) for own in sizes]
     sentences = [[word for words in proposal for word in words] for proposal in zip(*fields, strict=True)]
     counts = Counter(word for sentence in sentences for word in sentence)
-    known = _read_vectors(settings.word_vectors) if settings.word_vectors else _word2vec(sentences, settings)
+    known = given if settings.word_vectors else _word2vec(sentences, settings)
     vocabulary = [word for word, count in counts.most_common(MAX_WORDS) if count > 1 or word in known]
     if settings.word_vectors:  # words that only the file knows still mean something to the model
         vocabulary = list(dict.fromkeys([*vocabulary, *known.index_to_key[:MAX_WORDS]]))
 
     vectors = _initial_vectors(vocabulary, known, sentences)
     module = WordModule(vectors, lengths, settings.width, settings.layers, settings.heads, settings.dropout)
-    served = WordEncoder(learn_lexicon(corpus, settings.seed), vocabulary, lengths, dictionary, list(FILLER))
+    served = WordEncoder(
+        learn_lexicon(corpus, settings.seed),
+        Words(vocabulary, lengths, dictionary, sorted(FILLER), spells_unknown=True),
+    )
     return TrainableWords(served, module, corpus.texts)
 
 
 def _initial_vectors(vocabulary: list[str], known: Any, sentences: list[list[str]]) -> torch.Tensor:
-    """Each word's direction, at a length that grows with its inverse document frequency."""
-    centre = known.vectors.mean(0)
-    vectors = torch.randn(len(vocabulary) + 1, known.vector_size)
-    for number, word in enumerate(vocabulary, 1):
-        if word in known:
-            vectors[number] = torch.from_numpy(known[word] - centre)
+    """Each word's vector, scaled by its inverse document frequency."""
+    centre, spread = known.vectors.mean(0), known.vectors.std(0).mean()
+    vectors = torch.randn(len(vocabulary) + 1, known.vector_size) * 0.1
     documents = Counter(word for sentence in sentences for word in set(sentence))
     idf = np.log1p(len(sentences) / (np.array([documents[word] for word in vocabulary]) + 5))
-    lengths = torch.tensor([0, *(idf * known.vector_size**0.5 / idf.mean())], dtype=torch.float32)
-    lengths[1:] *= torch.tensor([1 if word in known else 0.1 for word in vocabulary])
-    return torch.nn.functional.normalize(vectors) * lengths[:, None]
+    for number, (word, weight) in enumerate(zip(vocabulary, idf / idf.mean(), strict=True), 1):
+        if word in known:
+            vectors[number] = torch.from_numpy((known[word] - centre) / spread * weight)
+    return vectors
 
 
 def _read_dictionary(path: Path) -> list[str]:
@@ -109,7 +115,7 @@ def _word2vec(sentences: list[list[str]], settings: TipinSettings) -> Any:
     learnt = Word2Vec(
         sentences,
         vector_size=settings.width,
-        window=10,
+        window=20,
         min_count=2,
         sample=1e-4,
         alpha=0.05,
