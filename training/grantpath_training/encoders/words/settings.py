@@ -17,9 +17,8 @@ class TipinSettings(TrainingSettings):
     epochs: Count = 8
     batch_size: AtLeastTwo = 64
     learning_rate: Positive = 1e-3
-    encoder_learning_rate: Positive = 1e-3
+    encoder_learning_rate: Positive = 4e-4
     interdisciplinary_weight: Annotated[float, Field(ge=1)] = 1.0
-    history: Literal["true", "predicted"] = "true"
     interpolation: Interpolation = "word"
     mixed_share: Share = 1.0
     mixtures_teach: Literal["labels", "flag"] = "labels"
