@@ -32,7 +32,8 @@ def show_suspects(
             f"Of {len(suspects):,} rows scored out of fold, {likely:,} look wrongly coded. The likeliest:"
         )
     for source, row, _, _, given, code, name, _ in rows[: min(likely, _SHOWN)]:
-        click.echo(f"  {source}, row {row}: {given}, but it reads as {code} {name}")
+        alone = " alone" if code in str(given).split("; ") else ""
+        click.echo(f"  {source}, row {row}: {given}, but it reads as {code} {name}{alone}")
     if out:
         with replacing(out, labelled.files) as stream:
             write_rows(stream, [_HEADER, *rows])

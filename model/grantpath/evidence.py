@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grantpath.answers import DECIMALS, Evidence
-from grantpath.cleaning import readable, trace
+from grantpath.cleaning import Origins
 from grantpath.encoders.base import Inquiry, Place
 from grantpath.features.tokens import Texts
 from grantpath.proposals import FIELDS
@@ -47,15 +47,16 @@ class Explainer:
         )
         votes = sum(_shares(encoder.weigh_terms(inquiry)) for encoder in self._scorer.encoders)
         shares = _shares(np.maximum(votes, 0)).round(DECIMALS)
-        traces = [trace(own) if text and text != own else None for own, text in zip(sent, texts, strict=True)]
+        origins = [
+            Origins(own) if text and text != own else None for own, text in zip(sent, texts, strict=True)
+        ]
         found: list[list[Evidence]] = [[] for _ in ends]
         for evidence, share in zip(found, shares, strict=True):
             for number in np.argsort(-share, kind="stable")[: min(MOST_TERMS, np.count_nonzero(share))]:
                 field, start, end = terms[number][0]
                 word = texts[field][start:end]
-                if traced := traces[field]:
-                    start, end = traced.original_span(start, end)
-                    word = readable(sent[field][start:end])
+                if origin := origins[field]:
+                    word, start, end = origin(start, end)
                 weight = float(share[number])
                 evidence.append(Evidence(word=word, field=FIELDS[field], start=start, end=end, weight=weight))
         return found

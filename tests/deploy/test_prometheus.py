@@ -19,8 +19,9 @@ CASES = ROOT / "tests/deploy/alert_cases.yml"
 PANELS = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]
 ALERTS = yaml.safe_load(RULES.read_text())["groups"][0]["rules"]
 LAW_AND_COMPUTING = {
-    "title": "云计算数据安全的法律责任与技术保障",
-    "abstract": "梳理侵权责任的归责原则与司法裁判，提出立法建议；设计基于加密和访问控制的隐私保护算法。",
+    "title": "云存储中个人信息的法律保护与加密算法",
+    "abstract": "考察侵权的归责原则、证明责任与司法裁判，提出刑法和民法上的立法建议；"
+    "设计基于属性加密的访问控制算法，并证明协议的安全性。",
 }
 OLD, NEW, SCRAPER = "the-callers-old-key", "the-callers-new-key", "a-key-for-prometheus"
 

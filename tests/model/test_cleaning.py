@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from opencc import OpenCC
 
 from grantpath import Predictor
-from grantpath.cleaning import clean, clean_fields, trace
+from grantpath.cleaning import Origins, clean, clean_fields
 from trees import QUICK
 
 RICE = "水稻栽培中氮肥运筹对产量的影响显著，本项目比较不同品种的根系发育与籽粒灌浆。"
@@ -134,11 +134,10 @@ PIECES += ["\n", "- ", " ", "\xad", "\u0303", "ﬁ", "ab", "栽", "學", "演算
 @QUICK
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=25).map("".join))
 def test_any_text_is_traced_back_in_order(text):
-    traced = trace(text)
-    assert traced.text == clean(text)
-    assert len(traced.starts) == len(traced.ends) == len(traced.text)
-    assert list(traced.starts) == sorted(traced.starts)
-    assert all(0 <= start < end <= len(text) for start, end in zip(traced.starts, traced.ends, strict=True))
+    origins = Origins(text)
+    spans = [origins(place, place + 1)[1:] for place in range(len(clean(text)))]
+    assert [start for start, _ in spans] == sorted(start for start, _ in spans)
+    assert all(0 <= start < end <= len(text) for start, end in spans)
 
 
 @pytest.mark.parametrize(

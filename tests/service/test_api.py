@@ -74,9 +74,9 @@ def test_the_metrics_tally_the_answers():
         ("declared_answers_total", {}, lambda a: a["declared"]),
         ("confidence_bucket", {"le": "0.5"}, lambda a: a["paths"] and a["paths"][0]["probability"] <= 0.5),
     ]
-    with running_server("--flag-rate", 0.5) as server:
+    with running_server("--flag-rate", 0.3) as server:
         answers = server.client.post("/infer/batch", json={"proposals": proposals}).json()["results"]
-        assert server.metric("grantpath_dev_ir_rate") == pytest.approx(0.5, abs=0.05)
+        assert server.metric("grantpath_dev_ir_rate") == pytest.approx(0.3, abs=0.01)
         for name, labels, counts in tallies:
             expected = sum(bool(counts(answer)) for answer in answers)
             assert server.metric(f"grantpath_{name}", **labels) == expected > 0, (name, labels)

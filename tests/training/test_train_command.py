@@ -99,7 +99,7 @@ def test_a_graph_that_differs_is_not_saved_and_the_old_bundle_stays(tmp_path, mo
 def test_settings_come_from_the_recipe_then_the_file_then_the_flags(tmp_path):
     (file := tmp_path / "settings.toml").write_text('recipe = "tipin"\nepochs = 4\nseed = 1')
     settings = settings_from(file, seed=2, epochs=None)
-    assert (settings.history, settings.epochs, settings.seed) == ("true", 4, 2)
+    assert (settings.interpolation, settings.epochs, settings.seed) == ("word", 4, 2)
     file.write_text("epoch = 4")
     with pytest.raises(InputError, match="epoch: Extra inputs"):
         settings_from(file)

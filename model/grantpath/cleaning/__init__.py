@@ -31,16 +31,28 @@ def clean_fields(texts: Sequence[str]) -> list[str]:
     return [title, *("" if text == title else text for text in others)]
 
 
-def trace(text: str) -> Traced:
-    """The clean text, with the place of each of its characters in the text as it was sent."""
+def readable(text: str) -> str:
+    """Without markup or line breaks, in its author's own characters."""
+    for step in _READABLE:
+        text = edited(text, step(text))
+    return " ".join(text.split())
+
+
+class Origins:
+    """Leads from a piece of the clean text back to the text as it was sent."""
+
+    def __init__(self, sent: str) -> None:
+        self._readable = _traced(sent, _READABLE)
+        self._clean = _traced(self._readable.text, _STEPS[len(_READABLE) :])
+
+    def __call__(self, start: int, end: int) -> tuple[str, int, int]:
+        """The readable piece, and its place."""
+        start, end = self._clean.original_span(start, end)
+        return " ".join(self._readable.text[start:end].split()), *self._readable.original_span(start, end)
+
+
+def _traced(text: str, steps: Sequence[Step]) -> Traced:
     traced = Traced.of(text)
-    for step in _STEPS:
+    for step in steps:
         traced = traced.edited(step(traced.text))
     return traced
-
-
-def readable(piece: str) -> str:
-    """A piece of a proposal without markup or line breaks, in its author's own characters."""
-    for step in _READABLE:
-        piece = edited(piece, step(piece))
-    return " ".join(piece.split())

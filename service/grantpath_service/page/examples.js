@@ -1,11 +1,11 @@
 // Model-written proposals. The page offers those in the language of the model's taxonomy.
 export const CHINESE = {
   法律与算法: {
-    title: "生成式人工智能的侵权责任与技术治理",
-    keywords: "侵权责任；立法；隐私保护；算法",
+    title: "云存储中个人信息的法律保护与加密算法",
+    keywords: "侵权责任；立法；属性加密；访问控制",
     abstract:
-      "本项目梳理侵权责任的归责原则与司法裁判，提出保护当事人权利的立法建议。" +
-      "同时针对云计算中的用户数据，设计基于加密和访问控制的隐私保护算法，提出一种可验证的签名方案。实现原型系统，通过实验验证算法的安全性与计算开销。",
+      "考察侵权的归责原则、证明责任与司法裁判，提出刑法和民法上的立法建议；" +
+      "设计基于属性加密的访问控制算法，并证明协议的安全性。",
     declared_codes: "0301",
   },
   建筑抗震: {
