@@ -24,7 +24,7 @@ import psutil
 import uvloop
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from servers import PATIENCE, example_proposals, running_server
+from servers import PATIENCE, long_proposals, running_server
 
 CONNECTIONS = 6000  # more than the default queue holds
 PROBE_SECONDS = 3  # the time-out of the Kubernetes manifest's readiness probe
@@ -33,12 +33,8 @@ LENGTH = re.compile(rb"content-length: (\d+)")
 
 
 def requests(batch):
-    """Single proposals, and after every ten a batch. Six of the short examples make one usual abstract."""
-    examples = example_proposals()
-    proposals = [
-        example | {"abstract": "".join(examples[number - back]["abstract"] for back in range(6))}
-        for number, example in enumerate(examples)
-    ]
+    """Single proposals, and after every ten a batch."""
+    proposals = long_proposals()
     for number, proposal in enumerate(proposals, 1):
         yield post("/infer", proposal)
         if batch and number % 10 == 0:

@@ -27,6 +27,15 @@ def example_proposals():
         return [{name: row[name] for name in row if name != "codes"} for row in csv.DictReader(file)]
 
 
+def long_proposals():
+    """Six of the short examples make one usual abstract."""
+    examples = example_proposals()
+    return [
+        example | {"abstract": "".join(examples[number - back]["abstract"] for back in range(6))}
+        for number, example in enumerate(examples)
+    ]
+
+
 def program(name):
     """The path of an installed program. Without it the test is skipped, except in CI."""
     if not (path := shutil.which(name)):

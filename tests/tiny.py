@@ -66,7 +66,7 @@ def tree(*codes):
     return Taxonomy(Node(code, f"name of {code}", code[:-1] or None) for code in codes)
 
 
-def save_tiny_encoder(folder, width=32, layers=1):
+def save_tiny_encoder(folder, width=32, layers=1, heads=2, inner=None):
     """A BERT with random weights, whose vocabulary is the examples' characters."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -78,8 +78,8 @@ def save_tiny_encoder(folder, width=32, layers=1):
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(texts).lower()))]
     BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": width, "intermediate_size": width, "num_hidden_layers": layers}
-    BertModel(BertConfig(vocab_size=len(tokens), num_attention_heads=2, **sizes)).save_pretrained(folder)
+    sizes = {"hidden_size": width, "intermediate_size": inner or width, "num_hidden_layers": layers}
+    BertModel(BertConfig(vocab_size=len(tokens), num_attention_heads=heads, **sizes)).save_pretrained(folder)
     return str(folder)
 
 

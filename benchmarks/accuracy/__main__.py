@@ -1,13 +1,13 @@
 """The command."""
 
 import argparse
-import re
 from pathlib import Path
 
 from benchmarks.accuracy import autotail, corpora, flag, forms, hybrid, officer, precedents, tipin
 from benchmarks.accuracy.lab import Lab
+from benchmarks.pages import DOCS, marked, rewrite
 
-PAGE = Path(__file__).parents[2] / "docs/accuracy.md"
+PAGE = DOCS / "accuracy.md"
 MODULES = (corpora, hybrid, flag, officer, precedents, forms, tipin, autotail)
 TABLES = {make.__name__: make for module in MODULES for make in module.TABLES}
 
@@ -25,10 +25,9 @@ def main() -> None:
     lab = Lab(options.data, options.work, "dev" if options.dev else "test")
     for name in options.only:
         table = TABLES[name](lab)
-        print(marked := f"<!-- {name} -->\n{table}\n<!-- end -->", flush=True)
+        print(marked(name, table), flush=True)
         if not options.dev:
-            old = re.compile(rf"<!-- {name} -->\n.*?<!-- end -->", re.DOTALL)
-            PAGE.write_text(old.sub(marked.replace("\\", r"\\"), PAGE.read_text("utf-8")), "utf-8")
+            rewrite(PAGE, name, table)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from benchmarks.accuracy.lab import Lab, percent, table
+from benchmarks.accuracy.lab import Lab, percent
 from benchmarks.accuracy.tipin import SEEDS
+from benchmarks.pages import table
 from grantpath_training.evaluation.comparison import mcnemar
 
 PARTS = ("tail_prior", "balanced_softmax", "fgm")

@@ -1,7 +1,8 @@
 """The default recipe on every corpus, beside the baseline."""
 
-from benchmarks.accuracy.lab import Lab, decimal, percent, table, with_interval
+from benchmarks.accuracy.lab import Lab, decimal, percent, with_interval
 from benchmarks.accuracy.svm import svm_outcomes
+from benchmarks.pages import table
 from grantpath import Predictor
 from grantpath_training.evaluation.scores import headline
 

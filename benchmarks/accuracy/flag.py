@@ -1,11 +1,11 @@
 """The interdisciplinary flag and the undeclared discipline, on real second codes."""
 
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.lab import Lab, decimal, first_codes, percent, subset, table, with_interval
+from benchmarks.accuracy.lab import Lab, decimal, first_codes, percent, subset, with_interval
 from benchmarks.accuracy.svm import svm_outcomes
+from benchmarks.pages import DOCS, table
 from grantpath import Predictor
 from grantpath.files.labelled import Labelled
 from grantpath_training.evaluation.declared import Omissions
@@ -13,7 +13,7 @@ from grantpath_training.evaluation.flag_trade import at_flag_rate
 from grantpath_training.evaluation.report import fairness_svg
 from grantpath_training.evaluation.scores import average_precision, headline
 
-PLOT = Path(__file__).parents[2] / "docs/images/fairness.svg"
+PLOT = DOCS / "images/fairness.svg"
 # Model-written, after the cleaning's vocabulary was fixed, and not used in making it.
 CLOSING_SENTENCES = {
     "dev": [

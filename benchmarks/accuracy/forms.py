@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from opencc import OpenCC
 
-from benchmarks.accuracy.lab import Lab, percent, table
+from benchmarks.accuracy.lab import Lab, percent
+from benchmarks.pages import table
 from grantpath import Predictor, Proposal
 
 

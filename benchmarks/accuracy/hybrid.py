@@ -1,19 +1,16 @@
 """`hybrid` beside `fast`: with a whole history, with a short one, and with none."""
 
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks.accuracy.curves import curves_svg
-from benchmarks.accuracy.lab import Lab, decimal, percent, random_rows, subset, table, with_interval
+from benchmarks.accuracy.lab import Lab, decimal, percent, random_rows, subset, with_interval
+from benchmarks.pages import DOCS, table
 from grantpath import Predictor
 from grantpath_training.evaluation.scores import headline
 
-PLOT = Path(__file__).parents[2] / "docs/images/history.svg"
+PLOT = DOCS / "images/history.svg"
 ROWS = (0, 200, 500, 2000)
-SMALL_ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-TUNED: dict[str, dict[str, Any]] = {"csl-titles": {}, "nsfc-life": {}, "nssfc": {}}
 
 
 def _row(lab: Lab, corpus: str, kind: str, predictor: Predictor) -> list[object]:
@@ -37,8 +34,9 @@ def hybrid(lab: Lab) -> str:
 
 
 def hybrid_tuned(lab: Lab) -> str:
-    models = {corpus: lab.model(corpus, recipe="hybrid", tune=True, **own) for corpus, own in TUNED.items()}
-    return table(HEADER, [_row(lab, corpus, "tuned", model) for corpus, model in models.items()])
+    return table(
+        HEADER, [_row(lab, "csl-titles", "tuned", lab.model("csl-titles", recipe="hybrid", tune=True))]
+    )
 
 
 def history(lab: Lab) -> str:

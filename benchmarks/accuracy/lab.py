@@ -99,11 +99,6 @@ def first_codes(rows: Labelled) -> Labelled:
     return Labelled(rows.proposals, [ends[:1] for ends in rows.ends], [])
 
 
-def table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{100 * share:.1f}"
 

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.accuracy.lab import Lab, percent, table
+from benchmarks.accuracy.lab import Lab, percent
+from benchmarks.pages import table
 from grantpath import Predictor
 from grantpath.answers import Answer
 from grantpath.files.labelled import Labelled

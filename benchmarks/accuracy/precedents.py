@@ -6,7 +6,8 @@ import numpy as np
 import orjson
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.accuracy.lab import Lab, percent, table
+from benchmarks.accuracy.lab import Lab, percent
+from benchmarks.pages import table
 from grantpath import Predictor, Proposal
 from grantpath.archive import build_archive
 from grantpath.files.calls.duplicates import Duplicates

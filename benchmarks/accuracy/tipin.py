@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.accuracy.lab import Lab, first_codes, percent, table
+from benchmarks.accuracy.lab import Lab, first_codes, percent
+from benchmarks.pages import table
 from grantpath import Predictor
 from grantpath_training.evaluation.flag_trade import at_flag_rate
 from grantpath_training.evaluation.outcomes import Outcomes

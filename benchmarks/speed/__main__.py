@@ -5,41 +5,45 @@ import os
 import shutil
 from pathlib import Path
 
-from benchmarks.speed import figures, local, scale, served, training
+from benchmarks.pages import DOCS, marked, rewrite
+from benchmarks.speed import archive, encoders, local, scale, served, training
 from benchmarks.speed.bench import Bench
+from benchmarks.speed.figures import measured
 
+PAGE = DOCS / "performance.md"
 PARTS = {
     "startup": served.startup,
     "http": served.http,
+    "features": served.features,
     "files": local.files,
     "python": local.python,
     "lengths": local.lengths,
-    "train-annif": training.annif_on_nsf,
-    "train-nsf": training.grantpath_on_nsf,
-    "train-tenth": scale.train_tenth,
-    "train-full": scale.train_full,
+    "encoders": encoders.encoders,
+    "train-nsf": training.on_nsf,
+    "train-call": scale.train_call,
     "scale": scale.infer,
     "large-tree": scale.large_tree,
+    "archive": archive.archive,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.speed",
-        description="Times Grantpath beside a bare FastAPI echo and Annif, and prints Markdown tables of "
-        "every part that the work folder has results for. Needs Linux, two idle cores, wrk and GNU time.",
+        description=f"Times Grantpath beside its peers, and rewrites the tables of {PAGE.name}. "
+        "Needs Linux, two idle cores, wrk, GNU time and the extra `peers`.",
     )
     add = parser.add_argument
-    add("--data", type=Path, required=True, help="the folder that holds csl, csl-titles, nsf and nsfc-tree")
+    add("--data", type=Path, required=True, help="the folder that holds the corpora")
     add(
         "--only",
-        nargs="*",
+        nargs="+",
         choices=PARTS,
         default=list(PARTS),
         metavar="PART",
-        help=f"of {', '.join(PARTS)}; with no part, it only prints the tables",
+        help=f"of {', '.join(PARTS)}",
     )
-    add("--work", type=Path, help="keeps inputs, bundles, logs and results (default: build/benchmarks)")
+    add("--work", type=Path, help="keeps inputs, bundles and logs (default: build/benchmarks)")
     add(
         "--annif",
         type=Path,
@@ -63,12 +67,11 @@ def main() -> None:
         cores=(cores[0], cores[1]),
         trial=options.trial,
     )
-    for name, part in PARTS.items():
-        if name in options.only:
-            figures.record(part(bench), bench.path("results", f"{name}.json"))
-    if bench.trial:
-        print("A trial on tiny inputs: these figures say nothing about the targets.\n")
-    print(figures.tables([bench.path("results", f"{name}.json") for name in PARTS]))
+    for name in filter(options.only.__contains__, PARTS):
+        table = measured(PARTS[name](bench))
+        print(marked(name, table), flush=True)
+        if not bench.trial:
+            rewrite(PAGE, name, table)
 
 
 if __name__ == "__main__":

@@ -87,9 +87,11 @@ def serving(bench: Bench, name: str, command: Command, ready_route: str) -> Iter
 
 
 @contextmanager
-def serving_grantpath(bench: Bench, model: str | Path) -> Iterator[Server]:
-    command = [GRANTPATH, "serve", "--model", model, "--device", "cpu"]
+def serving_grantpath(bench: Bench, model: str | Path, *options: str | Path) -> Iterator[Server]:
+    command = [GRANTPATH, "serve", "--model", model, "--device", "cpu", *options]
     with serving(bench, f"serve-{Path(model).name}", command, "/readyz") as server:
+        # This waits for jieba's dictionary, which loads after readiness and would slow the first run.
+        server.answer(*server.posts("/infer", [{"title": "水稻育种", "explain": True}]))
         yield server
 
 

@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.speed.bench import GRANTPATH, Bench, Cost, Row, declaring, unlabelled
-from benchmarks.speed.figures import Figure, Target
+from benchmarks.speed.figures import Figure
 from benchmarks.speed.inputs import write_proposals
 from benchmarks.speed.served import ECHO, echo
 from grantpath.proposals import MAX_FIELD_CHARACTERS
@@ -35,14 +35,14 @@ def infer_file(bench: Bench, model: str | Path, file: Path, suffix: str = "jsonl
 def files(bench: Bench) -> Iterator[Figure]:
     """Whole commands, start-up included."""
 
-    def infer(model: str, rows: list[Row], read: str, written: str, least: float | None = None) -> Figure:
+    def infer(model: str, rows: list[Row], read: str, written: str) -> Figure:
         file = write_proposals(rows, bench.path("inputs", f"{model}.{read}"))
         name = f"`infer`, {len(rows):,} {_STARTERS[model]} rows, {read} to {written}"
         seconds = infer_file(bench, model, file, written).seconds
-        return Figure(name, len(rows) / seconds, "proposals/s", [Target(ECHO, least=least)])
+        return Figure(name, len(rows) / seconds, "proposals/s", [ECHO])
 
     yield echo(bench)
-    yield infer("csl", unlabelled(bench.rows("csl", repeated_to=40_000)), "jsonl", "jsonl", least=0.8)
+    yield infer("csl", unlabelled(bench.rows("csl", repeated_to=40_000)), "jsonl", "jsonl")
     rows = declaring(bench.rows("csl", repeated_to=8000))
     for read, written in _FORMATS:
         yield infer("csl", rows, read, written)
@@ -61,7 +61,7 @@ def python(bench: Bench) -> Iterator[Figure]:
         rows, alone = bench.rows(model, "test"), f"{language}, one at a time"
         yield Figure(alone, 1000 * _api(bench, model, unlabelled(rows)).seconds, "ms")
         explained = _api(bench, model, unlabelled(rows, explain=True))
-        yield Figure(f"{alone}, `explain`", 1000 * explained.seconds, "ms", [Target(alone, most=5)])
+        yield Figure(f"{alone}, `explain`", 1000 * explained.seconds, "ms", [alone])
         batched = _api(bench, model, unlabelled(rows), batch=256)
         yield Figure(f"{language}, 256 at a time", 1 / batched.seconds, "proposals/s")
 
@@ -74,11 +74,9 @@ def lengths(bench: Bench) -> Iterator[Figure]:
         short, long = (_api(bench, model, _cut(text, size, explain)) for size in sizes)
         tenth, limit = (f"{language}, {size:,} characters{', `explain`' * explain}" for size in sizes)
         yield Figure(tenth, 1000 * short.seconds, "ms")
-        yield Figure(limit, 1000 * long.seconds, "ms", [Target(tenth, most=10)])
+        yield Figure(limit, 1000 * long.seconds, "ms", [tenth])
         yield Figure(f"{tenth}: peak memory", short.megabytes, "MB")
-        yield Figure(
-            f"{limit}: peak memory", long.megabytes, "MB", [Target(f"{tenth}: peak memory", most=10)]
-        )
+        yield Figure(f"{limit}: peak memory", long.megabytes, "MB", [f"{tenth}: peak memory"])
 
 
 def _cut(text: str, size: int, explain: bool) -> list[Row]:

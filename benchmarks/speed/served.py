@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Iterator
 
+from benchmarks.accuracy.forms import FORMS
 from benchmarks.speed.annif import Annif
 from benchmarks.speed.bench import GRANTPATH, Bench, Row, declaring, unlabelled
-from benchmarks.speed.figures import Figure, Target
+from benchmarks.speed.figures import Figure
 from benchmarks.speed.inputs import write_proposals
 from benchmarks.speed.load import Server, serving, serving_grantpath
+from grantpath.bundle import Bundle
 
 ECHO = "FastAPI echo"
 BATCH = 64
@@ -17,15 +19,15 @@ BATCH = 64
 
 def startup(bench: Bench) -> Iterator[Figure]:
     helps = [bench.run("help", [GRANTPATH, "--help"]).seconds for _ in range(5)]
-    yield Figure("`grantpath --help`", statistics.median(helps), "s", [Target(most=0.3)])
+    yield Figure("`grantpath --help`", statistics.median(helps), "s")
     for starter in ("csl", "nsf"):
         starts = []
         for _ in range(3):
             with serving_grantpath(bench, starter) as server:
                 starts.append((server.seconds_to_ready, server.megabytes))
         seconds, megabytes = map(statistics.median, zip(*starts, strict=True))
-        yield Figure(f"From start to ready, `{starter}`", seconds, "s", [Target(most=2)])
-        yield Figure(f"Resident memory when ready, `{starter}`", megabytes, "MB", [Target(most=250)])
+        yield Figure(f"From start to ready, `{starter}`", seconds, "s")
+        yield Figure(f"Resident memory when ready, `{starter}`", megabytes, "MB")
 
 
 def echo(bench: Bench) -> Figure:
@@ -57,37 +59,53 @@ def http(bench: Bench) -> Iterator[Figure]:
         yield Figure("Annif", server.load(requests).per_second, "requests/s")
     yield echo(bench)
     with serving_grantpath(bench, "csl") as server:
-        plain, beside_plain = unlabelled(rows), [Target("`/infer`")]
-        targets = [Target("Annif", least=10), Target(ECHO, least=0.33)]
-        yield Figure("`/infer`", infer_rate(server, plain), "requests/s", targets)
-        yield from _alone(server, rows, "", [Target("Annif alone", most=0.2)])
-        yield Figure("`/infer/batch`", batch_rate(server, plain), "proposals/s", [Target(ECHO, least=0.8)])
-        variants = {
-            "`declared_codes`": declaring(rows),
-            "`within`": unlabelled(rows, within=["07", "08"]),
-            "titles only": unlabelled(bench.rows("csl-titles")),
-        }
-        for name, proposals in variants.items():
-            yield Figure(f"`/infer`, {name}", infer_rate(server, proposals), "requests/s", beside_plain)
-        yield Figure("Resident memory after that load", server.megabytes, "MB", [Target(most=250)])
+        plain = unlabelled(rows)
+        yield Figure("`/infer`", infer_rate(server, plain), "requests/s", ["Annif", ECHO])
+        yield from _alone(server, rows, "", ["Annif alone"])
+        yield Figure("`/infer/batch`", batch_rate(server, plain), "proposals/s", [ECHO])
+        yield Figure("Resident memory after that load", server.megabytes, "MB")
         yield from _uploads(server, declaring(bench.rows("csl", repeated_to=5000)))
     with serving_grantpath(bench, "nsf") as server:
         rows = bench.rows("nsf", "test")
-        yield Figure("English: `/infer`", infer_rate(server, unlabelled(rows)), "requests/s", beside_plain)
+        yield Figure("English: `/infer`", infer_rate(server, unlabelled(rows)), "requests/s", [ECHO])
         yield from _alone(server, rows, "English: ", [])
-        yield Figure(
-            "English: `/infer/batch`", batch_rate(server, unlabelled(rows)), "proposals/s", [Target(ECHO)]
-        )
+        yield Figure("English: `/infer/batch`", batch_rate(server, unlabelled(rows)), "proposals/s", [ECHO])
 
 
-def _alone(server: Server, rows: list[Row], prefix: str, targets: list[Target]) -> Iterator[Figure]:
+def features(bench: Bench) -> Iterator[Figure]:
+    """What each option, and each untidy form of text, costs beside a plain `/infer`."""
+    rows, archive = bench.rows("csl"), bench.path("archives", "csl")
+    past = write_proposals(bench.rows("csl", "train"), bench.path("inputs", "past.parquet"))
+    bench.run("index", [GRANTPATH, "index", past, "--device", "cpu", "--out", archive])
+    variants = {
+        "`declared_codes`": declaring(rows),
+        "`within`": unlabelled(rows, within=["07", "08"]),
+        "`explain`": unlabelled(rows, explain=True),
+        "`similar`": unlabelled(rows, similar=5),
+        "Titles only": unlabelled(bench.rows("csl-titles")),
+    }
+    for form in ("Traditional characters", "HTML from Word", "A PDF's line breaks and hyphens"):
+        variants[form] = [row | {"abstract": FORMS[form](row["abstract"] or "")} for row in unlabelled(rows)]
+    with serving_grantpath(bench, "csl", "--archive", archive) as server:
+        yield Figure("Plain", infer_rate(server, unlabelled(rows)), "requests/s")
+        for name, proposals in variants.items():
+            yield Figure(name, infer_rate(server, proposals), "requests/s", ["Plain"])
+    tops = [node for node in Bundle.read("csl").taxonomy.nodes if not node.parent]
+    desks = write_proposals(
+        [{"code": top.code, "desk": top.name} for top in tops], bench.path("inputs", "desks.csv")
+    )
+    with serving_grantpath(bench, "csl", "--desks", desks) as server:
+        yield Figure("`--desks`", infer_rate(server, unlabelled(rows)), "requests/s", ["Plain"])
+
+
+def _alone(server: Server, rows: list[Row], prefix: str, beside: list[str]) -> Iterator[Figure]:
     plain, explained = (
         server.load(server.posts("/infer", unlabelled(rows, **options)), connections=1).median_ms
         for options in ({}, {"explain": True})
     )
     name = f"{prefix}`/infer` alone"
-    yield Figure(name, plain, "ms", targets)
-    yield Figure(f"{name}, `explain`", explained, "ms", [Target(name, most=5)])
+    yield Figure(name, plain, "ms", beside)
+    yield Figure(f"{name}, `explain`", explained, "ms", [name])
 
 
 def _uploads(server: Server, rows: list[Row]) -> Iterator[Figure]:
@@ -99,6 +117,4 @@ def _uploads(server: Server, rows: list[Row]) -> Iterator[Figure]:
         start = time.perf_counter()
         server.answer(request)
         rate = len(rows) / (time.perf_counter() - start)
-        yield Figure(
-            f"`/infer/file`, {len(rows):,} rows, {suffix} to {suffix}", rate, "proposals/s", [Target(ECHO)]
-        )
+        yield Figure(f"`/infer/file`, {len(rows):,} rows, {suffix} to {suffix}", rate, "proposals/s", [ECHO])

@@ -28,7 +28,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: grantpath}
       containers:
         - name: grantpath
-          image: registry.example/grantpath:0.1.0
+          image: registry.example/grantpath:0.2.0
           ports:
             - {name: http, containerPort: 8000}
           env:

@@ -1,6 +1,5 @@
 """Runs the exported graph in ONNX Runtime, on the device that really works."""
 
-import ctypes
 import math
 import os
 import sys
@@ -13,6 +12,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from grantpath.bundle import Bundle
+from grantpath.cuda import first_gpu
 from grantpath.errors import BundleError, DeviceError, InputError
 
 OUTPUTS = ("slot_probabilities", "flag_probability")
@@ -60,22 +60,26 @@ class Runtime:
         return results
 
     def _renamed(self, inputs: Inputs) -> Inputs:
-        return {self._names.get(name, name): values for name, values in inputs.items()}
+        return {self._names.get(name, name): own for name, own in inputs.items()} if self._names else inputs
 
     def _on_cuda(self, graph: bytes, sample: Inputs) -> onnxruntime.InferenceSession:
+        gpu = None
         try:
-            # Asking the driver first spares machines without one the load of CUDA's libraries.
-            if ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) != 0:
-                raise OSError("the NVIDIA driver finds no GPU")
+            gpu = first_gpu()
+            if _CUDA not in onnxruntime.get_available_providers():
+                raise OSError(
+                    "onnxruntime-gpu is not installed; it is built for x86-64 Linux and Windows only"
+                )
             with redirect_stdout(sys.stderr):
                 onnxruntime.preload_dlls()
             # TF32 would round differently from a CPU, and change answers.
             session = self._open(graph, [(_CUDA, {"use_tf32": 0})], sample)
+            # The list of available providers describes the build; only the session knows what it got.
+            if _CUDA not in session.get_providers():
+                raise OSError("its libraries are missing; install grantpath[cuda]")
         except Exception as error:
-            raise DeviceError(f"CUDA does not work here: {_first_line(error)}") from None
-        # The list of available providers describes the build; only the session knows what it got.
-        if _CUDA not in session.get_providers():
-            raise DeviceError("CUDA does not work here: its libraries are missing; install grantpath[cuda]")
+            causes = [_first_line(error), gpu and gpu.likely_fault]
+            raise DeviceError(f"CUDA does not work here: {'; '.join(filter(None, causes))}") from None
         return session
 
     def _open(self, graph: bytes, providers: list[Any], sample: Inputs) -> onnxruntime.InferenceSession:

@@ -1,6 +1,6 @@
 """Text to probabilities: features, then the graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 
 from grantpath.bundle import INPUTS, Bundle
 from grantpath.encoders.base import Reading, load_encoder
-from grantpath.features.tokens import Texts, regroup
+from grantpath.features.tokens import Texts, Tokens, regroup
+from grantpath.gpu_runs import GpuRuns, Outputs
 from grantpath.runtime import Runtime, usable_cores
 from grantpath.slots import Slots
 
-# Rows × their longest text, in characters. On a CPU a run should stay within the cache.
+# Rows × their longest text, in characters. On a CPU a run should stay within the cache; for a GPU this
+# only keeps lengths alike, and GpuRuns sizes the runs by their tokens.
 _RUN_CHARACTERS = {"cpu": 16_000, "cuda": 200_000}
 _RUN_ROWS = 128
+_SAMPLE = ["研究 research "] * 4
 
 
 class Scores(NamedTuple):
@@ -51,7 +54,18 @@ class Scorer:
         self._read_as: list[int] = bundle.json(INPUTS)["read_fields_as"]
         gains_from_threads = any(encoder.gains_from_threads for encoder in self.encoders)
         threads = (threads or usable_cores()) if gains_from_threads else 1
-        self.runtime = Runtime(bundle, device, threads, self._inputs(self._read([["研究 research"] * 4])))
+        sample = [own.tokens for own in self._read([_SAMPLE])]
+        self.runtime = Runtime(bundle, device, threads, self._inputs(sample))
+        self._run: Callable[[Sequence[Tokens]], Outputs] = lambda batch: self.runtime(self._inputs(batch))
+        if self.runtime.device == "cuda":
+            self.shape_runs_for_a_gpu()
+
+    def shape_runs_for_a_gpu(self) -> None:
+        """The largest run comes first, so that its memory is taken before any caller waits for it."""
+        self._run = GpuRuns(self.encoders, self._run)
+        for repeats, rows in ((256, _RUN_ROWS), *((2**power, 1) for power in range(9))):
+            readings = self._read([[text * repeats for text in _SAMPLE]])
+            self._run([own.tokens.take(np.zeros(rows, np.int64)) for own in readings])
 
     def __call__(self, proposals: Sequence[Texts], timings: dict[str, float] | None = None) -> Scores:
         count = len(proposals)
@@ -66,7 +80,7 @@ class Scorer:
         for rows in like_lengths(proposals, _RUN_CHARACTERS[self.runtime.device], most_rows):
             readings = self._read([proposals[row] for row in rows])
             before = perf_counter()
-            scores.slots[rows], scores.flags[rows] = self.runtime(self._inputs(readings))
+            scores.slots[rows], scores.flags[rows] = self._run([own.tokens for own in readings])
             in_model += perf_counter() - before
             # A text is known as far as any encoder knows it.
             scores.familiarity[rows] = reduce(np.maximum, [own.familiarity for own in readings])
@@ -77,14 +91,14 @@ class Scorer:
 
     def outputs(self, texts: Texts, names: Sequence[str]) -> list[NDArray[Any]]:
         """Further outputs of the graph for one proposal, each of whose fields is read where it stands."""
-        return self.runtime(self._inputs([encoder.read([texts]) for encoder in self.encoders]), names)
+        return self.runtime(self._inputs([own.read([texts]).tokens for own in self.encoders]), names)
 
     def _read(self, proposals: Sequence[Texts]) -> list[Reading]:
         regrouped = [regroup(texts, self._read_as) for texts in proposals]
         return [encoder.read(regrouped) for encoder in self.encoders]
 
-    def _inputs(self, readings: list[Reading]) -> dict[str, NDArray[Any]]:
+    def _inputs(self, batch: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
         inputs = {}
-        for encoder, reading in zip(self.encoders, readings, strict=True):
-            inputs.update(reading.tokens.named(encoder.name))
+        for encoder, tokens in zip(self.encoders, batch, strict=True):
+            inputs.update(tokens.named(encoder.name))
         return inputs

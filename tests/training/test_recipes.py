@@ -9,7 +9,7 @@ import torch
 
 from grantpath import InputError, Predictor
 from grantpath_training import pipeline
-from grantpath_training.encoders.base import prepare_encoder
+from grantpath_training.encoders.base import as_tensors, prepare_encoder
 from grantpath_training.loop import Trainer
 from grantpath_training.run import Run
 from servers import example_proposals, running_server
@@ -103,3 +103,16 @@ def test_word_vectors_and_a_dictionary_come_from_files(tmp_path):
     word = encoder.inputs([("超罕见术语", "", "", "")]).ids[0, 0]
     assert word > 0
     assert encoder.module.embeddings()[0][word].sign().tolist() == [-1, 1, 0]
+
+
+@pytest.mark.parametrize("recipe", ["fast", "tipin", "pretrained"])
+def test_under_half_precision_strong_logits_stay_finite(tmp_path, recipe):
+    corpus, settings = example_corpus(), tiny_settings(tmp_path, recipe, max_steps=1)
+    network, encoders = pipeline.fit(corpus, Run.start(settings, tmp_path / "checkpoint", "cpu"))
+    rows = np.arange(8)
+    inputs = [as_tensors(own.training_inputs(corpus.texts[:8], rows)) for own in encoders]
+    network.flag.register_forward_pre_hook(lambda _, given: (given[0], given[1] + 12, given[2]))
+    with torch.autocast("cpu", torch.float16):
+        logits = network(inputs)
+    assert logits.slots.dtype == logits.flag.dtype == torch.float32
+    assert logits.slots.isfinite().all() and logits.flag.isfinite().all()

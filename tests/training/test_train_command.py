@@ -29,6 +29,7 @@ def train(folder, *options, file=PROPOSALS, taxonomy=TAXONOMY, launcher=(GRANTPA
         "fast",
         "--config",
         "small.toml",
+        "--device=cpu",  # only there are sums taken in the same order each time
         *options,
     ]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)

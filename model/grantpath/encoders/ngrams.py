@@ -20,6 +20,7 @@ _NAME_MATCH_WEIGHT = 0.1  # beside a node's score
 class NgramEncoder(Encoder):
     name = "ngrams"
     gains_from_threads = False  # its graph is so small that a second thread costs more than it saves
+    tokens_in_a_gpu_run = 262_144
 
     def __init__(self, lexicon: Lexicon, basis: NDArray[np.float32]) -> None:
         """basis [rank, nodes] turns an n-gram's vector into its weight for each node."""

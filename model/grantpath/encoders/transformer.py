@@ -39,6 +39,7 @@ class TransformerEncoder(Encoder):
     ) -> None:
         """directions [nodes, width] says which way a token's state points if it speaks for each node."""
         self.lexicon, self.subwords, self._directions = lexicon, subwords, directions
+        self.most_tokens = subwords.max_tokens
         self._tokenizer = Tokenizer.from_str(subwords.tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()

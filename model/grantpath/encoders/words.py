@@ -35,6 +35,7 @@ class WordEncoder(Encoder):
         self._segmenter, self._skipped = Segmenter(words.dictionary), frozenset(words.skipped)
         self._ids = {word: number for number, word in enumerate(words.vocabulary, UNKNOWN_WORD + 1)}
         self._starts = [0, *accumulate(words.lengths)]
+        self.most_tokens = self._starts[-1]
 
     @classmethod
     def load(cls, files: Files) -> Self:

@@ -21,6 +21,9 @@ class Tokens(NamedTuple):
         shape = (rows, max(length, 1))
         return cls(np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, np.float32))
 
+    def take(self, rows: slice | NDArray[np.int64]) -> "Tokens":
+        return Tokens(self.ids[rows], self.fields[rows], self.weights[rows])
+
     def named(self, encoder: str) -> dict[str, NDArray[Any]]:
         return {
             f"{encoder}_ids": self.ids,
