@@ -1,6 +1,5 @@
 """The interdisciplinary flag and the undeclared discipline, on real second codes."""
 
-
 import numpy as np
 
 from benchmarks.accuracy.lab import Lab, decimal, first_codes, percent, subset, with_interval

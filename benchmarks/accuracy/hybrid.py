@@ -1,6 +1,5 @@
 """`hybrid` beside `fast`: with a whole history, with a short one, and with none."""
 
-
 import numpy as np
 
 from benchmarks.accuracy.curves import curves_svg

@@ -71,20 +71,25 @@ def _margins(taxonomy: Taxonomy, train: Labelled, *others: Labelled) -> Margins:
 
 
 def _decode(taxonomy: Taxonomy, margins: Margins, rows: Labelled, further: float, flag: float) -> Outcomes:
-    """Greedily from the top: the best child, and every other whose margin passes the threshold."""
+    """From the top: the child with the likeliest whole path, and every other whose margin passes."""
     level = taxonomy.first_branching_level
     disciplines = np.flatnonzero(taxonomy.levels == level)
     children = [np.flatnonzero(taxonomy.parents == node) for node in range(len(taxonomy))]
     may_stop = any(not taxonomy.is_leaf[end] for ends in rows.ends for end in ends)
 
-    def ends_among(nodes: NDArray[np.int64], own: Margins, cut: float) -> list[int]:
-        ranked = nodes[np.argsort(-own[nodes])]
+    best_below = -np.logaddexp(0, -2 * margins)  # the log-probability of the best path from each node
+    for node in np.flatnonzero(~taxonomy.is_leaf)[::-1]:
+        best_below[:, node] += best_below[:, children[node]].max(1)
+
+    def ends_among(nodes: NDArray[np.int64], row: int, cut: float) -> list[int]:
+        own = margins[row]
+        ranked = nodes[np.argsort(-best_below[row, nodes])]
         found = []
         for node in ranked[: max(1, np.sum(own[nodes] >= cut))]:
             stops = taxonomy.is_leaf[node] or (may_stop and own[children[node]].max() < further)
-            found += [int(node)] if stops else ends_among(children[node], own, further)
+            found += [int(node)] if stops else ends_among(children[node], row, further)
         return found
 
-    predicted = [ends_among(disciplines, own, flag) for own in margins]
+    predicted = [ends_among(disciplines, row, flag) for row in range(len(margins))]
     second, none = np.sort(margins[:, disciplines])[:, -2].astype(float), np.zeros(len(margins))
     return Outcomes(taxonomy, level, rows.ends, predicted, none, second, none > 0)

@@ -70,6 +70,11 @@ class Judge:
                 )
         return checks, 1 - all_right
 
+    def odds_wrong(self, node: int, others: list[int], prediction: Prediction) -> float:
+        """Of one of a proposal's codes, if the others are right."""
+        right = self._chance_right(node, self._rest(node, others, prediction), prediction)
+        return (1 - right) / max(right, 1e-12)
+
     def _rest(self, node: int, earlier: list[int], prediction: Prediction) -> float | None:
         """For a second code, the probability that the earlier ones leave to all others; None for a first.
 

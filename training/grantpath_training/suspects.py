@@ -15,13 +15,17 @@ from grantpath.verdicts import Judge, Prediction
 from grantpath_training.corpus import Corpus
 from grantpath_training.encoders.base import Arrays, TrainableEncoder, as_tensors
 
+# A row is as likely to have a mistake however many codes it has. The first, which routes it, counts most.
+_FIRST_CODE_SHARE = 2 / 3
+
 InputsOf = Callable[[TrainableEncoder, Sequence[Texts], NDArray[np.int64]], Arrays]
 
 
 class Suspect(NamedTuple):
     number: int  # among the proposals that were read
-    chance_wrong: float  # as review_priority
-    likeliest: int  # the node at which the model's first path ends
+    chance_wrong: float  # that one of its codes is
+    doubted: int  # the likeliest of them to be
+    likeliest: int  # the node that the model would put in its place
 
 
 def find_suspects(
@@ -39,10 +43,8 @@ def find_suspects(
             found = []
             for row, slots in zip(rows, model(inputs)[0].numpy(), strict=True):
                 endings = slots[corpus.slots.endings]
-                first = int(endings.argmax())
-                prediction = Prediction(slots[: len(taxonomy)], endings, taxonomy.label_set([first]))
-                _, chance_wrong = judge([taxonomy.codes[end] for end in corpus.ends[row]], prediction)
-                found.append(Suspect(corpus.numbers[row], chance_wrong, first))
+                prediction = Prediction(slots[: len(taxonomy)], endings, set())
+                found.append(_suspect(corpus.numbers[row], corpus.ends[row], prediction, judge))
             return found
 
         with ThreadPoolExecutor(cores) as pool:
@@ -56,3 +58,14 @@ def find_suspects(
             encoder.reopen()
         suspects += judged(train, lambda encoder, texts, rows: encoder.training_inputs(texts, rows))
     return sorted(suspects, key=lambda suspect: (-suspect.chance_wrong, suspect.number))
+
+
+def _suspect(number: int, ends: Sequence[int], prediction: Prediction, judge: Judge) -> Suspect:
+    odds = np.array([judge.odds_wrong(end, [own for own in ends if own != end], prediction) for end in ends])
+    if len(ends) > 1:
+        odds[0] *= _FIRST_CODE_SHARE
+        odds[1:] *= (1 - _FIRST_CODE_SHARE) / (len(ends) - 1)
+    doubted = ends[int(odds.argmax())]
+    rivals = prediction.endings.copy()
+    rivals[[end for end in ends if end != doubted]] = 0
+    return Suspect(number, float(odds.sum() / (1 + odds.sum())), doubted, int(rivals.argmax()))
