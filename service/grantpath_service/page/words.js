@@ -47,7 +47,7 @@ const WORDS = {
   onlyRanked: ["模型未经校准，下列百分数只表示先后次序。", "The model is not calibrated, so the percentages below only rank the codes."],
   priority: ["复核优先级：{}", "Review priority: {}"],
   undeclared: ["未填报的学科", "A discipline that was not declared"],
-  undeclaredChance: ["这份申请还属于某个未填报学科的可能为 {}，以上是其中最可能的代码。", "The chance that it also belongs to an undeclared discipline is {}. This is the likeliest code there."],
+  undeclaredChance: ["照以往的记录，这类申请约有 {} 还带有另一学科的代码；以上是最可能的一个。", "On past records, about {} of such proposals have a code in another discipline too. This is the likeliest one."],
   notDeclared: ["未填报：{}（{}）", "Not declared: {} ({})"],
   duplicateOf: ["文字几乎相同：{}", "Nearly the same text as: {}"],
   similarity: ["百分数是相似程度：主要看用词，也参考模型对两份文字的判断。", "The percentage is the similarity: mostly of the words, and partly of how the model reads the two texts."],
