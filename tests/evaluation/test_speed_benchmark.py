@@ -1,7 +1,8 @@
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.speed.figures import Figure, Target, record, tables
+from benchmarks.pages import marked, rewrite
+from benchmarks.speed.figures import Figure, measured
 from benchmarks.speed.synthetic import write_call
 from grantpath.files.labelled import read_labelled
 from grantpath.files.taxonomies import read_taxonomy
@@ -9,22 +10,17 @@ from grantpath.files.taxonomies import read_taxonomy
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_tables_judge_figures_against_targets_across_parts(tmp_path):
-    paths = [tmp_path / f"{part}.json" for part in ("peer", "ours", "never-run")]
-    record([Figure("peer", 100, "/s"), Figure("echo", 1, "/s")], paths[0])
-    targets = [
-        Target("peer", least=10),
-        Target("echo", least=0.5),
-        Target(most=2000),
-        Target("absent", most=1),
+def test_a_table_gives_ratios_and_replaces_only_its_own_place(tmp_path):
+    figures = [
+        Figure("peer", 100, "/s"),
+        Figure("echo", 4000, "/s"),
+        Figure("ours", 1200, "/s", ["peer", "echo"]),
     ]
-    record([Figure("echo", 4000, "/s"), Figure("ours", 1200, "/s", targets)], paths[1])
-    assert tables(paths).splitlines()[-4:] == [
-        "| ours | 1,200 /s | 12.0 × peer | ≥ 10 × | yes |",
-        "|  |  | 0.300 × echo | ≥ 0.5 × | **no** |",
-        "|  |  |  | ≤ 2,000 /s | yes |",
-        "|  |  | not measured: absent |  |  |",
-    ]
+    table = measured(figures)
+    assert table.splitlines()[-1] == "| ours | 1,200 /s | 12.0 × peer; 0.300 × echo |"
+    (page := tmp_path / "page.md").write_text(f"{marked('http', 'old')}\nText\n{marked('files', 'kept')}")
+    rewrite(page, "http", table)
+    assert page.read_text("utf-8") == f"{marked('http', table)}\nText\n{marked('files', 'kept')}"
 
 
 def test_the_synthetic_call_is_a_valid_skewed_corpus(tmp_path):
