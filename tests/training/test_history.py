@@ -20,7 +20,7 @@ def test_wrong_codes_lead_the_suspects_and_the_bundle_is_as_private_as_the_data(
     wrong = [5, 40, 77]
     for number in wrong:
         rows[number]["codes"] = "A01" if rows[number]["codes"][0] != "A" else "C02"
-    rows[40]["codes"] = f"{examples()[0].codes[examples()[1].ends[40][0]]}; {rows[40]['codes']}"
+    rows[60]["codes"] = f"{examples()[0].codes[examples()[1].ends[60][0]]}; A01"  # only the second is wrong
     with (data := tmp_path / "history.csv").open("w", encoding="utf-8", newline="") as file:
         (writer := csv.DictWriter(file, rows[0])).writeheader()
         writer.writerows(rows)
@@ -35,7 +35,8 @@ def test_wrong_codes_lead_the_suspects_and_the_bundle_is_as_private_as_the_data(
     assert len(listed) == len(rows)
     assert {number + 2 for number in wrong} <= {int(row["row"]) for row in listed[:6]}
     by_row = {int(row["row"]) - 2: row for row in listed}
-    assert [by_row[number]["doubted_code"] for number in wrong] == [rows[n]["codes"][-3:] for n in wrong]
+    assert [by_row[number]["doubted_code"] for number in wrong] == [rows[n]["codes"] for n in wrong]
+    assert by_row[60]["doubted_code"] == "A01"
     assert all(by_row[number]["likeliest_code"] not in rows[number]["codes"] for number in wrong)
     assert f"row {listed[0]['row']}: " in done.stdout and listed[0]["title"] not in done.output
     written = [tmp_path / "suspects.csv", tmp_path / "model", *(tmp_path / "model").iterdir()]
