@@ -9,7 +9,7 @@ from grantpath import Predictor
 from grantpath_training.evaluation.scores import headline
 
 PLOT = DOCS / "images/history.svg"
-ROWS = (0, 200, 500, 2000)
+ROWS = (0, 500, 2000)
 
 
 def _row(lab: Lab, corpus: str, kind: str, predictor: Predictor) -> list[object]:
