@@ -1,6 +1,7 @@
 """The baseline: scikit-learn's linear SVM on TF-IDF, with its thresholds tuned for F1 on dev."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,16 +24,17 @@ def svm_outcomes(lab: Lab, corpus: str) -> Callable[[float | None], Outcomes]:
     if not saved.exists():
         np.save(saved, _margins(taxonomy, lab.rows(corpus, "train"), dev, test))
     on_dev, on_test = np.split(np.load(saved), [len(dev.ends)])
-    candidates = [(cut, cut) for cut in (9, 0, -0.2, -0.35, -0.5)]
-    further, flag = max(
-        candidates, key=lambda cuts: headline(_decode(taxonomy, on_dev, dev, *cuts))["f1"] or 0
+    candidates = product((False, True), (9, 0, -0.2, -0.35, -0.5))
+    whole_paths, further = max(
+        candidates, key=lambda own: headline(_decode(taxonomy, on_dev, dev, *own, own[1]))["f1"] or 0
     )
 
     def at(rate: float | None) -> Outcomes:
-        tuned = _decode(taxonomy, on_test, test, further, flag)
+        tuned = _decode(taxonomy, on_test, test, whole_paths, further, further)
         if rate is None:
             return tuned
-        return _decode(taxonomy, on_test, test, further, float(np.quantile(tuned.flag_probability, 1 - rate)))
+        flag = float(np.quantile(tuned.flag_probability, 1 - rate))
+        return _decode(taxonomy, on_test, test, whole_paths, further, flag)
 
     return at
 
@@ -70,15 +72,17 @@ def _margins(taxonomy: Taxonomy, train: Labelled, *others: Labelled) -> Margins:
     return margins
 
 
-def _decode(taxonomy: Taxonomy, margins: Margins, rows: Labelled, further: float, flag: float) -> Outcomes:
-    """From the top: the child with the likeliest whole path, and every other whose margin passes."""
+def _decode(
+    taxonomy: Taxonomy, margins: Margins, rows: Labelled, whole_paths: bool, further: float, flag: float
+) -> Outcomes:
+    """From the top: the best child, alone or by its whole path, and one more for each margin that passes."""
     level = taxonomy.first_branching_level
     disciplines = np.flatnonzero(taxonomy.levels == level)
     children = [np.flatnonzero(taxonomy.parents == node) for node in range(len(taxonomy))]
     may_stop = any(not taxonomy.is_leaf[end] for ends in rows.ends for end in ends)
 
     best_below = -np.logaddexp(0, -2 * margins)  # the log-probability of the best path from each node
-    for node in np.flatnonzero(~taxonomy.is_leaf)[::-1]:
+    for node in np.flatnonzero(~taxonomy.is_leaf)[::-1] if whole_paths else ():
         best_below[:, node] += best_below[:, children[node]].max(1)
 
     def ends_among(nodes: NDArray[np.int64], row: int, cut: float) -> list[int]:
