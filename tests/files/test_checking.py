@@ -201,3 +201,18 @@ def test_memory_does_not_grow_with_the_file(predictor, tmp_path, write):
         return peak
 
     assert peak(1600) < 1.5 * peak(550)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "申请代码2,申请代码1",
+        "申请代码2,申请代码",
+        "第二申请代码,第一申请代码",
+        "副申请代码,主申请代码",
+        "Application code 2,Application code 1",
+    ],
+)
+def test_the_first_code_is_known_by_its_header_and_not_its_place(predictor, headers):
+    [item] = check(read_call(f"title,{headers}\n刑事诉讼证据规则,0812,0301\n".encode()), predictor)
+    assert [found["code"] for found in item.result["declared"]] == ["0301", "0812"]

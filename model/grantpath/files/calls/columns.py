@@ -8,7 +8,7 @@ from collections import Counter
 
 from grantpath.files.cells import text
 from grantpath.files.tables import contents
-from grantpath.files.tables.headers import LEVEL_CODES, PROPOSALS, Rank, fold
+from grantpath.files.tables.headers import LEVEL_CODES, PROPOSALS, Rank, fold, ordinal
 from grantpath.files.tables.table import Column, Question, Table
 from grantpath.messages import Message, say, shortened
 from grantpath.proposals import FIELDS
@@ -35,6 +35,8 @@ def assign(table: Table, taxonomy: Taxonomy | None) -> None:
     chinese = contents.is_chinese(filter(None, taxonomy.names[:50])) if taxonomy else None
     for field, columns in table.matched().items():
         table.fields[field] = _best(table, field, columns, chinese)
+        if field.endswith("codes") and all(column.rank != Rank.CHOSEN for column in columns):
+            table.fields[field].sort(key=lambda column: ordinal(column.header))
     if table.layout is PROPOSALS:
         table.fields.pop("codes", None)
     if table.layout.lacks(table.fields):

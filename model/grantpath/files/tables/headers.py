@@ -96,6 +96,12 @@ def fold(header: str) -> str:
     return folded if folded.isascii() else str(_simplifier().convert(folded))
 
 
+def ordinal(header: str) -> int:
+    """Which of a proposal's codes it heads. The first routes the proposal, wherever its column stands."""
+    found = re.search(r"(?<!\d)[1-9一二三](?![\d级])|[次副辅]|second", fold(header))
+    return int(unicodedata.numeric(found[0][0], 2)) if found else 1
+
+
 @cache
 def _simplifier() -> Any:
     from opencc import OpenCC
