@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,7 +57,7 @@ def main() -> None:
                 served = _post(server, proposals[:_COMPARED])
                 rate = _rate(server, proposals, 512 if device == "cuda" else 16)
             graph = bundle.layout.graphs["cuda"]
-            same_graph = replace(bundle, layout=bundle.layout.model_copy(update={"graphs": {"cpu": graph}}))
+            same_graph = bundle.with_cpu_graph(graph)
             same, own = (_difference(served, reference, proposals) for reference in (same_graph, bundle))
             if not (same <= TOLERANCES[graph.file] if device == "cuda" else own == 0):
                 differing.append(recipe)

@@ -177,10 +177,11 @@ def _index(
     # A term above its posting in one number, so that one sort in place makes the index.
     packed, filled, readings = np.empty(size, np.int64), 0, []
     for first in progress(firsts):
-        rows, terms, weights = _vectors(texts_from(first), frequencies, len(entries))
+        texts = texts_from(first)
+        rows, terms, weights = _vectors(texts, frequencies, len(entries))
         packed[filled : filled + len(rows)] = terms << 32 | (first + rows) << 8 | weights
         filled += len(rows)
-        readings.append(_likeliest_endings(predictor.endings(texts_from(first))))
+        readings.append(_likeliest_endings(predictor.endings(texts)))
     packed.sort()
     terms = np.flatnonzero(frequencies)
     ends, end_weights = map(np.vstack, zip(*readings, strict=True))

@@ -6,7 +6,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from grantpath import format1
 from grantpath.access import copy_access, make_folder, shared_mode
 from grantpath.errors import BundleError
-from grantpath.layout import Layout
+from grantpath.layout import Graph, Layout
 from grantpath.taxonomy import Node, Taxonomy
 
 FORMAT = 2
@@ -97,6 +97,10 @@ class Bundle:
         checksums = self.stored_checksums or _checksums(self.files)
         digests = "".join(digest for name, digest in checksums.items() if not name.startswith("card."))
         return f"{self.name}-{hashlib.sha256(digests.encode()).hexdigest()[:6]}"
+
+    def with_cpu_graph(self, graph: Graph) -> "Bundle":
+        """To check on a CPU a graph that is meant for another device."""
+        return replace(self, layout=self.layout.model_copy(update={"graphs": {"cpu": graph}}))
 
     def json(self, name: str) -> Any:
         return orjson.loads(self.files[name])

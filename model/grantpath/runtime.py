@@ -60,7 +60,7 @@ class Runtime:
         return results
 
     def _renamed(self, inputs: Inputs) -> Inputs:
-        return {self._names.get(name, name): own for name, own in inputs.items()} if self._names else inputs
+        return {self._names.get(name, name): values for name, values in inputs.items()}
 
     def _on_cuda(self, graph: bytes, sample: Inputs) -> onnxruntime.InferenceSession:
         gpu = None

@@ -1,7 +1,7 @@
 """Text to probabilities: features, then the graph."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grantpath.bundle import INPUTS, Bundle
-from grantpath.encoders.base import Reading, load_encoder
+from grantpath.encoders.base import Encoder, Reading, load_encoder
 from grantpath.features.tokens import Texts, Tokens, regroup
 from grantpath.gpu_runs import GpuRuns, Outputs
 from grantpath.runtime import Runtime, usable_cores
@@ -55,8 +55,9 @@ class Scorer:
         gains_from_threads = any(encoder.gains_from_threads for encoder in self.encoders)
         threads = (threads or usable_cores()) if gains_from_threads else 1
         sample = [own.tokens for own in self._read([_SAMPLE])]
-        self.runtime = Runtime(bundle, device, threads, self._inputs(sample))
-        self._run: Callable[[Sequence[Tokens]], Outputs] = lambda batch: self.runtime(self._inputs(batch))
+        self.runtime = Runtime(bundle, device, threads, _inputs(self.encoders, sample))
+        # It must not refer to this Scorer: in a cycle, a replaced model would keep its memory.
+        self._run: Callable[[Sequence[Tokens]], Outputs] = partial(_run_graph, self.runtime, self.encoders)
         if self.runtime.device == "cuda":
             self.shape_runs_for_a_gpu()
 
@@ -91,14 +92,21 @@ class Scorer:
 
     def outputs(self, texts: Texts, names: Sequence[str]) -> list[NDArray[Any]]:
         """Further outputs of the graph for one proposal, each of whose fields is read where it stands."""
-        return self.runtime(self._inputs([own.read([texts]).tokens for own in self.encoders]), names)
+        return self.runtime(
+            _inputs(self.encoders, [own.read([texts]).tokens for own in self.encoders]), names
+        )
 
     def _read(self, proposals: Sequence[Texts]) -> list[Reading]:
         regrouped = [regroup(texts, self._read_as) for texts in proposals]
         return [encoder.read(regrouped) for encoder in self.encoders]
 
-    def _inputs(self, batch: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
-        inputs = {}
-        for encoder, tokens in zip(self.encoders, batch, strict=True):
-            inputs.update(tokens.named(encoder.name))
-        return inputs
+
+def _run_graph(runtime: Runtime, encoders: Sequence[Encoder], batch: Sequence[Tokens]) -> Outputs:
+    return runtime(_inputs(encoders, batch))
+
+
+def _inputs(encoders: Sequence[Encoder], batch: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
+    inputs = {}
+    for encoder, tokens in zip(encoders, batch, strict=True):
+        inputs.update(tokens.named(encoder.name))
+    return inputs

@@ -1,6 +1,7 @@
 """What a GPU is given, run here on the CPU."""
 
-from dataclasses import replace
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -17,8 +18,7 @@ TEXTS += [["", "", "", ""], ["水稻", "", "".join(texts[2] for texts in TEXTS),
 
 def scorer_of(folder):
     bundle = Bundle.read(folder)
-    layout = bundle.layout.model_copy(update={"graphs": {"cpu": bundle.layout.graphs["cuda"]}})
-    return Scorer(replace(bundle, layout=layout), "cpu", 1)
+    return Scorer(bundle.with_cpu_graph(bundle.layout.graphs["cuda"]), "cpu", 1)
 
 
 def watch_runs(monkeypatch, most_rows=1000, error="Failed to allocate memory for requested buffer"):
@@ -74,6 +74,18 @@ def test_what_splitting_cannot_mend_is_raised(trained, monkeypatch, most_rows, e
     watch_runs(monkeypatch, most_rows, error)
     with pytest.raises(RuntimeError, match=error):
         scorer.shape_runs_for_a_gpu()
+
+
+def test_a_dropped_scorer_frees_its_graph_without_the_collector(trained):
+    scorer = scorer_of(trained("fast"))
+    scorer.shape_runs_for_a_gpu()
+    runtime = weakref.ref(scorer.runtime)
+    gc.disable()
+    try:
+        del scorer
+        assert runtime() is None
+    finally:
+        gc.enable()
 
 
 def test_an_old_driver_or_an_unbuilt_architecture_is_named():

@@ -10,7 +10,7 @@ from scipy import sparse
 from grantpath import InputError, Predictor
 from grantpath.bundle import Bundle
 from grantpath.files.labelled import Labelled
-from grantpath.scoring import Scorer
+from grantpath.runtime import Runtime
 from grantpath.slots import Slots
 from grantpath.taxonomy import Node, Taxonomy
 from grantpath_training import pipeline
@@ -55,8 +55,8 @@ def test_an_answer_in_int8_is_the_same_in_any_batch(trained):
 
 def test_evidence_takes_three_runs_of_the_graph(trained, monkeypatch):
     predictor, runs = Predictor(trained("hybrid"), device="cpu"), []
-    inputs = Scorer._inputs
-    monkeypatch.setattr(Scorer, "_inputs", lambda *arguments: runs.append(1) or inputs(*arguments))
+    run = Runtime.__call__
+    monkeypatch.setattr(Runtime, "__call__", lambda *arguments: runs.append(1) or run(*arguments))
     assert predictor.predict(example_proposals()[0] | {"explain": True})["paths"][0]["evidence"]
     assert len(runs) <= 3
 

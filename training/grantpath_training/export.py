@@ -1,7 +1,6 @@
 """Exports the network to ONNX, and proves that every graph that can be served matches it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -69,8 +68,7 @@ def verify(
     expected = np.vstack([np.column_stack(own[:2]) for own in outputs])
     differences = {}
     for graph, _, is_exact in {own.graph.file: own for own in graphs.values()}.values():
-        layout = bundle.layout.model_copy(update={"graphs": {"cpu": graph}})
-        scorer = Scorer(replace(bundle, layout=layout), "cpu", None)
+        scorer = Scorer(bundle.with_cpu_graph(graph), "cpu", None)
         found = np.vstack([np.column_stack(scorer(batch)[:2]) for batch in batches])
         by_row = np.abs(found - expected).max(1)
         difference = differences[graph.file] = float(by_row.max() if is_exact else by_row.mean())

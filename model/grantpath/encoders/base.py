@@ -50,7 +50,7 @@ class Inquiry(NamedTuple):
 class Encoder(ABC):
     name: ClassVar[str]  # its module's; the graph's inputs are NAME_ids, NAME_fields and NAME_weights
     gains_from_threads: ClassVar[bool] = True
-    tokens_in_a_gpu_run: ClassVar[int] = 32_768  # rows × their length; under a gigabyte with BERT-base
+    tokens_in_a_gpu_run: ClassVar[int] = 32_768  # rows × their length
     most_tokens: int | None = None  # the longest row that its graph takes
 
     @classmethod
