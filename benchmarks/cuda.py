@@ -24,12 +24,14 @@ from benchmarks.pages import table
 from grantpath import Predictor, Proposal
 from grantpath.bundle import Bundle
 from grantpath.encoders.base import load_encoder
+from grantpath.runtime import usable_cores
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from servers import GRANTPATH, Server, long_proposals, running_server
 from tiny import PROPOSALS, TAXONOMY, save_tiny_encoder
 
 RECIPES = ("fast", "tipin", "hybrid", "pretrained")
+WITH_ENCODER = ("hybrid", "pretrained")
 TOLERANCES = {"model.onnx": 1e-3, "model.half.onnx": 0.05}
 HEADER = ["Recipe", "Largest difference", "From the CPU's own graph", "One proposal", "Eager PyTorch"]
 HEADER += ["Proposals a second over HTTP", "Nodes on the host"]
@@ -49,9 +51,10 @@ def main() -> None:
             {"width": 768, "layers": 12, "heads": 12, "inner": 3072} if device == "cuda" else {"width": 256}
         )
         encoder = options.encoder or save_tiny_encoder(Path(folder, "encoder"), **size)
-        for recipe in RECIPES:
-            has_encoder = recipe in ("hybrid", "pretrained")
-            model = _trained(Path(folder, recipe), device, ["--encoder", encoder] if has_encoder else [])
+        with ThreadPoolExecutor(usable_cores() // 2 or 1) as pool:
+            models = list(pool.map(lambda recipe: _trained(Path(folder, recipe), device, encoder), RECIPES))
+        for recipe, model in zip(RECIPES, models, strict=True):
+            has_encoder = recipe in WITH_ENCODER
             bundle = Bundle.read(model)
             with running_server("--model", model, "--device", device) as server:
                 served = _post(server, proposals[:_COMPARED])
@@ -74,7 +77,8 @@ def main() -> None:
     sys.exit(f"These differ from the CPU: {', '.join(differing)}" if differing else 0)
 
 
-def _trained(out: Path, device: str, options: list[str]) -> Path:
+def _trained(out: Path, device: str, encoder: str) -> Path:
+    options = ["--encoder", encoder] if out.name in WITH_ENCODER else []
     config = out.with_suffix(".toml")
     config.write_text(f'recipe = "{out.name}"\nmax_steps = 30\n')
     files = [PROPOSALS, "--taxonomy", TAXONOMY, "--config", config, "--out", out]

@@ -1,6 +1,7 @@
 """The pretrained model once it is fixed: exported, and from then on run as it will be served."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from grantpath.encoders.transformer import TransformerEncoder
 from grantpath.errors import BundleError
 from grantpath.features.tokens import Texts, Tokens
 from grantpath.layout import Graph
-from grantpath_training.encoders.base import Arrays, Exported, Graphs, TrainableEncoder
+from grantpath_training.encoders.base import Arrays, Exported, Graphs, TrainableEncoder, as_tensors
 from grantpath_training.encoders.transformer.graphs import IDS, WEIGHTS, cpu_graph, cuda_graph, in_front
 from grantpath_training.run import Run
 
@@ -42,6 +43,20 @@ class Backbone:
         states = np.zeros((*tokens.ids.shape, rows[0].shape[1]), np.float32)
         for padded, own in zip(states, rows, strict=True):
             padded[: len(own)] = own
+        return states
+
+    def states_on(self, device: torch.device) -> Callable[[Tokens], torch.Tensor]:
+        """The quickest way to the states there: on a GPU, the model in half precision, as CUDA serves it."""
+        if device.type == "cpu":
+            return lambda tokens: torch.from_numpy(self.states(tokens))
+        model = copy.deepcopy(self._model).to(device, torch.float16)
+
+        @torch.no_grad()
+        def states(tokens: Tokens) -> torch.Tensor:
+            ids, _, weights = as_tensors(tokens, device)
+            found: torch.Tensor = model(input_ids=ids, attention_mask=weights.long()).last_hidden_state
+            return found.float()
+
         return states
 
     def in_front_of(self, graphs: Graphs) -> Graphs:

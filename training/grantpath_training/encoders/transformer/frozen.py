@@ -26,7 +26,9 @@ from grantpath_training.encoders.transformer.backbone import Backbone, Exportabl
 from grantpath_training.encoders.transformer.kernel import KernelScorer
 from grantpath_training.encoders.transformer.loading import Pooling
 from grantpath_training.encoders.transformer.pooling import pool
+from grantpath_training.encoders.transformer.settings import HybridSettings
 from grantpath_training.languages import is_chinese
+from grantpath_training.run import Run
 
 _PACE = 6  # these few weights have all rows for evidence, and may move that much faster
 _SCORE_WEIGHT, _NAME_WEIGHT = 5.0, 0.1
@@ -123,19 +125,20 @@ def frozen(
     backbone: Backbone,
     pooling: Pooling,
     corpus: Corpus,
-    *,
-    is_tuned: bool,
-    quiet: bool,
+    run: Run[HybridSettings],
 ) -> Frozen:
+    device = run.accelerator.device
+    states_of = backbone.states_on(device)
+
     def encode(texts: Sequence[Texts], what: str) -> Tensor:
         vectors = torch.empty(len(texts), backbone.width)
         with tqdm(
-            desc=f"Encoding {what}", total=len(texts), disable=quiet or not texts, mininterval=1
+            desc=f"Encoding {what}", total=len(texts), disable=run.is_quiet or not texts, mininterval=1
         ) as progress:
             for rows in like_lengths(texts, 16_000):
                 tokens = served.tokenize([texts[row] for row in rows])
-                states, fields, weights = as_tensors([backbone.states(tokens), tokens.fields, tokens.weights])
-                vectors[rows] = pool(states, fields, weights, pooling)
+                _, fields, weights = as_tensors(tokens, device)
+                vectors[rows] = pool(states_of(tokens), fields, weights, pooling).cpu()
                 progress.update(len(rows))
         return vectors
 
@@ -151,7 +154,7 @@ def frozen(
     directions = (centres * scorer.spread.min() / scorer.spread).half().numpy()
     served = TransformerEncoder(served.lexicon, replace(served.subwords, evidence="token_states"), directions)
     module = FrozenModule(scorer, pooling, corpus)
-    return Frozen(served, module, backbone, vectors, labels, leverage, is_tuned)
+    return Frozen(served, module, backbone, vectors, labels, leverage, run.settings.tune)
 
 
 def name_texts(taxonomy: Taxonomy) -> list[Texts]:

@@ -90,9 +90,7 @@ def _beside_ngrams(corpus: Corpus, run: Run[HybridSettings]) -> TrainableEncoder
         encoder = _fine_tuned(served, pretrained, corpus, tuning)
         Trainer(build_network([encoder], corpus, tuning.settings), [encoder], corpus, tuning).fit()
     backbone = Backbone(pretrained.model, _sample(served, corpus), run, int8=settings.int8)
-    prepared = frozen(
-        served, backbone, pretrained.pooling, corpus, is_tuned=settings.tune, quiet=run.is_quiet
-    )
+    prepared = frozen(served, backbone, pretrained.pooling, corpus, run)
     prepared.card = {"encoder": name, "pooling": pretrained.pooling, "prefix": prefix}
     return prepared
 
