@@ -33,6 +33,23 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
+def open_session(
+    graph: bytes, threads: int, gpu_providers: Sequence[Any] = ()
+) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # shapes differ from call to call, and each plan would be kept
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=[*gpu_providers, "CPUExecutionProvider"],
+        enable_fallback=False,
+        # On a CPU the fused operator takes several times as long as its two parts.
+        disabled_optimizers=[] if gpu_providers else ["SkipLayerNormFusion"],
+    )
+
+
 class Runtime:
     def __init__(self, bundle: Bundle, device: str, threads: int, sample: Inputs) -> None:
         if device not in ("auto", "cpu", "cuda"):
@@ -83,13 +100,7 @@ class Runtime:
         return session
 
     def _open(self, graph: bytes, providers: list[Any], sample: Inputs) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self._threads
-        options.enable_mem_pattern = False  # shapes differ from call to call, and each plan would be kept
-        options.log_severity_level = 3
-        session = onnxruntime.InferenceSession(
-            graph, options, providers=[*providers, "CPUExecutionProvider"], enable_fallback=False
-        )
+        session = open_session(graph, self._threads, providers)
         session.run(None, self._renamed(sample))
         return session
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ from grantpath.encoders.transformer import TransformerEncoder
 from grantpath.errors import BundleError
 from grantpath.features.tokens import Texts, Tokens
 from grantpath.layout import Graph
+from grantpath.runtime import open_session
 from grantpath_training.encoders.base import Arrays, Exported, Graphs, TrainableEncoder, as_tensors
 from grantpath_training.encoders.transformer.graphs import IDS, WEIGHTS, cpu_graph, cuda_graph, in_front
 from grantpath_training.run import Run
@@ -29,11 +29,7 @@ class Backbone:
         self.width: int = model.config.hidden_size
         sequences = _sequences(sample)
         self._graph = cpu_graph(model, list(map(torch.from_numpy, sequences)), int8=int8)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3  # whole rows run side by side
-        self._session = onnxruntime.InferenceSession(
-            self._graph.SerializeToString(), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(self._graph.SerializeToString(), 1)  # whole rows run side by side
         self._verify(max(sequences, key=len))
 
     def states(self, tokens: Tokens) -> NDArray[np.float32]:
