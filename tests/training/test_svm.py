@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -24,7 +26,8 @@ def test_the_solver_finds_the_weights_that_scikit_learn_does():
     features = sparse.csr_array(normalize(sparse.random(600, 200, 0.05, "csr", np.float32, rng)))
     signs = np.where(features @ rng.normal(size=(200, 3)) + rng.normal(size=(600, 3)) / 2 > 0.8, 1, -1)
     signs[::3, 2] = 0  # held out
-    solver = Solver(features)
+    with ThreadPoolExecutor(2) as pool:
+        solver = Solver(features, pool)
     weights = solver.solve(torch.from_numpy(signs), cost=2, epochs=60).numpy()
     for column, own in enumerate(signs.T):
         expected = scikit_learn_weights(features[own != 0], own[own != 0], 2)

@@ -23,7 +23,7 @@ def find_basis(weights: NDArray[np.float16], sample: sparse.csr_array, nodes: in
     if len(weights) <= rank:
         return torch.eye(len(weights))
     blocks = torch.from_numpy(weights[:nodes]).split(128)  # type: ignore[no-untyped-call]
-    scores = torch.cat([Rows(sample) @ block.T.float().contiguous() for block in blocks], 1)
+    scores = torch.cat([Rows.of(sample) @ block.T.float().contiguous() for block in blocks], 1)
     directions = torch.linalg.eigh(scores.T @ scores).eigenvectors[:, -max(rank - flag_features, 1) :]
     basis: Tensor = torch.block_diag(directions.T, torch.eye(flag_features))  # type: ignore[no-untyped-call]
     return basis

@@ -1,6 +1,6 @@
 """The linear solution that the encoder starts from: one for each fold, and one on all rows."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 import torch
@@ -37,7 +37,7 @@ class LinearProblem:
         label_sets = [taxonomy.label_set(ends) for ends in self.corpus.ends]
         self._labels = indicators(label_sets, len(taxonomy)).astype(np.int8)
 
-    def solve(self, cores: int, *, quiet: bool) -> NDArray[np.float16]:
+    def solve(self, pool: Executor, *, quiet: bool) -> NDArray[np.float16]:
         """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""
         taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
         shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], self.matrix.shape[1])
@@ -46,10 +46,10 @@ class LinearProblem:
         # a row's work no longer grows with the tree.
         scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
         progress = tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet)
-        with progress, ThreadPoolExecutor(cores) as pool:
+        with progress:
             for scope in dict.fromkeys(scopes):
                 rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
-                solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix)
+                solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix, pool)
                 nodes = np.flatnonzero(scopes == scope)
                 for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
                     labels = self._labels[rows][:, part].toarray()
@@ -57,6 +57,7 @@ class LinearProblem:
                     progress.update(len(part))
                 if scope < 0 and flag_labels.size:
                     self._fit(pool, solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
+                del solver  # before the next one takes its memory
         # A code without examples has nothing to learn from. It takes after its parent, and its name.
         for node in self._unseen:
             inherited = solutions[:, taxonomy.parents[node]] if taxonomy.parents[node] >= 0 else 0
@@ -73,7 +74,7 @@ class LinearProblem:
 
     def _fit(
         self,
-        pool: ThreadPoolExecutor,
+        pool: Executor,
         solver: Solver,
         rows: NDArray[np.int64],
         labels: NDArray[np.int8],

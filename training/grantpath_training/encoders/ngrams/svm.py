@@ -4,7 +4,9 @@ liblinear visits the rows once for each class. Here the classes are columns of o
 visit serves them all, and the work is done by dense kernels.
 """
 
-from typing import NamedTuple
+from concurrent.futures import Executor
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,20 +14,28 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-BLOCK_ROWS = 256
+BLOCK_ROWS = 256  # at most, so that a byte can number them
 INNER_STEPS = 14
 
 
-class Rows:
+class Rows(NamedTuple):
     """A sparse matrix that multiplies dense ones with torch's embedding kernel."""
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        self._columns = torch.from_numpy(matrix.indices.astype(np.int32, copy=False))
-        self._starts = torch.from_numpy(matrix.indptr[:-1].astype(np.int32, copy=False))
-        self._values = torch.from_numpy(matrix.data)
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, rows: slice = slice(None)) -> Self:
+        """It shares the matrix's memory."""
+        first, end, _ = rows.indices(matrix.shape[0])
+        entries = slice(matrix.indptr[first], matrix.indptr[end])
+        parts = matrix.indices[entries], matrix.indptr[first:end] - entries.start, matrix.data[entries]
+        return cls(*map(torch.from_numpy, parts))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        return embedding_bag(self._columns, dense, self._starts, mode="sum", per_sample_weights=self._values)
+        columns, starts = self.columns.int(), self.starts.int()
+        return embedding_bag(columns, dense, starts, mode="sum", per_sample_weights=self.values)
 
 
 class _Block(NamedTuple):
@@ -36,29 +46,44 @@ class _Block(NamedTuple):
     gram: Tensor
     curvature: Tensor  # [rows, 1]: bounds the Gram matrix, so that a gradient step is safe
 
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, start: int) -> Self:
+        rows = slice(start, start + BLOCK_ROWS)
+        block = matrix[rows]
+        transposed = block.T.tocsr()
+        gram = torch.from_numpy((block @ transposed).toarray())
+        features = np.flatnonzero(np.diff(transposed.indptr)).astype(np.int32)
+        backward = Rows.of(transposed[features])
+        backward = backward._replace(columns=backward.columns.byte())
+        curvature = gram.sum(1, keepdim=True)
+        return cls(rows, Rows.of(matrix, rows), torch.from_numpy(features), backward, gram, curvature)
+
+    def ascend(self, signs: Tensor, duals: Tensor, weights: Tensor, ridge: float) -> Tensor:
+        """The block's new duals, by projected gradient with Nesterov's momentum."""
+        used = signs.any(1).nonzero()[:, 0]
+        sign, old, gram = signs[used].float(), duals[used], self.gram[used][:, used]
+        step = 1 / (self.curvature[used] + ridge)
+        pull = (sign + 1 - (self.forward @ weights)[used] + gram @ old) * step
+        keep = (1 - step * ridge).flatten().diag() - step * gram
+        new = ahead = old
+        for inner in range(INNER_STEPS):
+            last, new = new, torch.addmm(pull, keep, ahead).mul_(sign).relu_().mul_(sign)
+            ahead = torch.lerp(last, new, 1 + inner / (inner + 3))
+        return duals.index_copy(0, used, new)
+
 
 class Solver:
     """Block coordinate ascent on the dual of the squared-hinge SVM. Rows must come shuffled."""
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
+    def __init__(self, matrix: sparse.csr_array, pool: Executor) -> None:
         # Weights are kept only for the features that occur, and in this order.
         occurs = np.zeros(matrix.shape[1], bool)
         occurs[matrix.indices] = True
         self.features = np.flatnonzero(occurs)
-        places = occurs.cumsum(dtype=np.int32) - 1
-        self._blocks = []
-        for start in range(0, matrix.shape[0], BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
-            block = matrix[rows]
-            block.indices = places[block.indices]
-            transposed = block.T.tocsr()
-            gram = torch.from_numpy((block @ transposed).toarray())
-            features = np.flatnonzero(np.diff(transposed.indptr))
-            transposed = transposed[features]
-            curvature = gram.sum(1, keepdim=True)
-            self._blocks.append(
-                _Block(rows, Rows(block), torch.from_numpy(features), Rows(transposed), gram, curvature)
-            )
+        if not occurs.all():
+            places = (occurs.cumsum(dtype=np.int32) - 1)[matrix.indices]
+            matrix = sparse.csr_array((matrix.data, places, matrix.indptr), (matrix.shape[0], occurs.sum()))
+        self._blocks = list(pool.map(partial(_Block.of, matrix), range(0, matrix.shape[0], BLOCK_ROWS)))
 
     def solve(self, signs: Tensor, cost: float, epochs: int) -> Tensor:
         """Weights [features, columns] for signs [rows, columns] of 1, -1, or 0 to leave a row out.
@@ -67,21 +92,12 @@ class Solver:
         """
         weights = torch.zeros(len(self.features), signs.shape[1])
         duals = torch.zeros(signs.shape)
-        ridge = 0.5 / cost
         rng = np.random.default_rng(0)
         for _ in range(epochs):
             for number in rng.permutation(len(self._blocks)):
                 block = self._blocks[number]
-                sign, old = signs[block.rows].float(), duals[block.rows]
-                pull = sign + 1 - block.forward @ weights + block.gram @ old
-                step = 1 / (block.curvature + ridge)
-                keep = (1 - step * ridge).flatten().diag() - step * block.gram
-                pull *= step
-                new = ahead = old
-                for inner in range(INNER_STEPS):  # projected gradient with Nesterov's momentum
-                    last, new = new, torch.addmm(pull, keep, ahead).mul_(sign).relu_().mul_(sign)
-                    ahead = torch.lerp(last, new, 1 + inner / (inner + 3))
-                weights.index_add_(0, block.features, block.backward @ (new - old))
+                new = block.ascend(signs[block.rows], duals[block.rows], weights, ridge=0.5 / cost)
+                weights.index_add_(0, block.features.long(), block.backward @ (new - duals[block.rows]))
                 duals[block.rows] = new
         return weights
 
@@ -89,5 +105,5 @@ class Solver:
         """The transposed matrix times amounts [rows, columns]."""
         totals = torch.zeros(len(self.features), amounts.shape[1])
         for block in self._blocks:
-            totals.index_add_(0, block.features, block.backward @ amounts[block.rows])
+            totals.index_add_(0, block.features.long(), block.backward @ amounts[block.rows])
         return totals

@@ -1,6 +1,7 @@
 """Solves the SVMs, and hands their table to the network."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,11 +51,13 @@ def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
     lexicon = learn_lexicon(corpus, settings.seed, most=settings.ngrams, idf_power=settings.idf_power)
     folds = np.random.default_rng([settings.seed, 2]).permutation(len(corpus)) % settings.folds
     problem = LinearProblem(corpus, lexicon, folds, settings)
-    solutions = problem.solve(run.cores, quiet=run.is_quiet)
     rank = settings.rank or int(np.clip(slots.nodes // 8, 128, 192))
-    basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
     names = name_matches(slots.taxonomy, lexicon)
-    *tables, final = (compress(weights, names, basis, settings.residuals) for weights in solutions)
+    with ThreadPoolExecutor(run.cores) as pool:
+        solutions = problem.solve(pool, quiet=run.is_quiet)
+        basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
+        del problem  # on a large corpus its matrix takes gigabytes
+        *tables, final = pool.map(lambda own: compress(own, names, basis, settings.residuals), solutions)
     stacked = NgramTable(*map(torch.cat, zip(*tables, strict=True)))
     module = NgramModule(stacked, basis, slots, torch.tensor(corpus.slot_counts), settings.width)
     return TrainableNgrams(_served(lexicon, module), module, lexicon, folds, stacked, final)
