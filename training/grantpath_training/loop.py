@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.lr_scheduler import LambdaLR
-from tqdm import tqdm
 
 from grantpath.network.classifier import Classifier
 from grantpath.network.mixup import MixUp
@@ -88,16 +87,14 @@ class Trainer:
         all_batches = batches(self.corpus, settings.batch_size, settings.seed)
         own_batches = islice(all_batches, done * processes + rank, None, processes)
         self.network.train()
-        remaining = range(done, self.steps)
-        progress = tqdm(
-            remaining, "Network", self.steps, initial=done, disable=self.run.is_quiet, mininterval=1
-        )
-        for step, rows in zip(progress, own_batches, strict=False):
-            # Seeded by the step, so that a resumed run gives the same model as an unbroken one.
-            loss = self._step(rows, np.random.default_rng([settings.seed, step, rank, 1]))
-            progress.set_postfix(loss=f"{loss:.3f}", refresh=False)
-            if accelerator.is_main_process and (checkpoint.is_due or step + 1 == self.steps):
-                checkpoint.save(step + 1)
+        with self.run.progress("Network", self.steps, done) as progress:
+            for step, rows in zip(range(done, self.steps), own_batches, strict=False):
+                # Seeded by the step, so that a resumed run gives the same model as an unbroken one.
+                loss = self._step(rows, np.random.default_rng([settings.seed, step, rank, 1]))
+                progress.set_postfix(loss=f"{loss:.3f}", refresh=False)
+                progress.update()
+                if accelerator.is_main_process and (checkpoint.is_due or step + 1 == self.steps):
+                    checkpoint.save(step + 1)
         accelerator.unwrap_model(self.wrapped, keep_fp32_wrapper=False).eval()
         accelerator.free_memory()
 

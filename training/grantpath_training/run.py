@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs
+from tqdm import tqdm
 
 from grantpath.errors import DeviceError
 from grantpath.runtime import usable_cores
@@ -34,9 +35,13 @@ class Run(Generic[S]):
     def with_settings(self, settings: Other) -> "Run[Other]":
         return Run(settings, self.accelerator, self.checkpoints, self.cores)
 
-    @property
-    def is_quiet(self) -> bool:
-        return not self.accelerator.is_main_process
+    def progress(self, what: str, total: int, done: int = 0) -> tqdm:
+        """A bar on a terminal, and a line now and then in a log."""
+        is_quiet = not (self.accelerator.is_main_process and total)
+        seconds = 0.5 if sys.stderr.isatty() else 30
+        return tqdm(
+            desc=what, total=total, initial=done, disable=is_quiet, mininterval=seconds, maxinterval=60
+        )
 
     def say(self, message: str) -> None:
         self.accelerator.print(message, file=sys.stderr)

@@ -5,13 +5,13 @@ from concurrent.futures import Executor
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from grantpath.features.lexicon import Lexicon
 from grantpath_training.corpus import Corpus, indicators, label_texts
 from grantpath_training.encoders.ngrams.settings import FastSettings
 from grantpath_training.encoders.ngrams.svm import Solver
 from grantpath_training.lexicons import feature_matrix
+from grantpath_training.run import Run
 
 COLUMNS_AT_ONCE = 192
 MOST_FLAG_DISCIPLINES = 16
@@ -37,7 +37,7 @@ class LinearProblem:
         label_sets = [taxonomy.label_set(ends) for ends in self.corpus.ends]
         self._labels = indicators(label_sets, len(taxonomy)).astype(np.int8)
 
-    def solve(self, pool: Executor, *, quiet: bool) -> NDArray[np.float16]:
+    def solve(self, pool: Executor, run: Run[FastSettings]) -> NDArray[np.float16]:
         """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""
         taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
         shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], self.matrix.shape[1])
@@ -45,8 +45,7 @@ class LinearProblem:
         # A node is told apart from its siblings and cousins: nearly as good as from every node, and
         # a row's work no longer grows with the tree.
         scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
-        progress = tqdm(desc="Linear solution", total=len(taxonomy), unit="code", disable=quiet)
-        with progress:
+        with run.progress("Linear solution", len(taxonomy)) as progress:
             for scope in dict.fromkeys(scopes):
                 rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
                 solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix, pool)

@@ -54,7 +54,7 @@ def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
     rank = settings.rank or int(np.clip(slots.nodes // 8, 128, 192))
     names = name_matches(slots.taxonomy, lexicon)
     with ThreadPoolExecutor(run.cores) as pool:
-        solutions = problem.solve(pool, quiet=run.is_quiet)
+        solutions = problem.solve(pool, run)
         basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
         del problem  # on a large corpus its matrix takes gigabytes
         *tables, final = pool.map(lambda own: compress(own, names, basis, settings.residuals), solutions)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
-from tqdm import tqdm
 
 from grantpath.encoders.transformer import TransformerEncoder
 from grantpath.features.tokens import Texts
@@ -132,9 +131,7 @@ def frozen(
 
     def encode(texts: Sequence[Texts], what: str) -> Tensor:
         vectors = torch.empty(len(texts), backbone.width)
-        with tqdm(
-            desc=f"Encoding {what}", total=len(texts), disable=run.is_quiet or not texts, mininterval=1
-        ) as progress:
+        with run.progress(f"Encoding {what}", len(texts)) as progress:
             for rows in like_lengths(texts, 16_000):
                 tokens = served.tokenize([texts[row] for row in rows])
                 _, fields, weights = as_tensors(tokens, device)
