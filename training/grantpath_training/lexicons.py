@@ -1,5 +1,6 @@
 """Chooses the n-grams that a model knows."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -73,9 +74,13 @@ def _divergence(found_in: sparse.csr_array, corpus: Corpus) -> NDArray[np.float6
 
 
 def feature_matrix(lexicon: Lexicon, texts: Sequence[Texts]) -> sparse.csr_array:
-    parts = []
+    """It grows in place: stacking its chunks would take twice the memory."""
+    weights, ids, sizes = array("f"), array("i"), array("i", [0])
     for chunk in chunks(texts):
         bags = lexicon.read(chunk)
         places = bags.rows.astype(np.int32), bags.ids.astype(np.int32)
-        parts.append(sparse.csr_array((bags.weights, places), (len(chunk), len(lexicon))))
-    return sparse.vstack(parts, format="csr")
+        part = sparse.csr_array((bags.weights, places), (len(chunk), len(lexicon)))
+        for whole, own in ((weights, part.data), (ids, part.indices), (sizes, np.diff(part.indptr))):
+            whole.frombytes(own.tobytes())
+    starts = np.cumsum(sizes).astype(sparse.get_index_dtype(maxval=len(ids)))
+    return sparse.csr_array((np.asarray(weights), np.asarray(ids), starts), (len(texts), len(lexicon)))

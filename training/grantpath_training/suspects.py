@@ -48,9 +48,8 @@ def find_suspects(
             return found
 
         with ThreadPoolExecutor(cores) as pool:
-            return [
-                suspect for part in pool.map(of_rows, like_lengths(corpus.texts, 16_000)) for suspect in part
-            ]
+            parts = pool.map(of_rows, like_lengths(corpus.texts, 48_000))
+            return [suspect for part in parts for suspect in part]
 
     suspects = judged(dev, lambda encoder, texts, _: encoder.inputs(texts))
     if all(encoder.trains_out_of_fold for encoder in encoders):

@@ -1,6 +1,7 @@
 """The linear solution that the encoder starts from: one for each fold, and one on all rows."""
 
 from concurrent.futures import Executor
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ COLUMNS_AT_ONCE = 192
 MOST_FLAG_DISCIPLINES = 16
 INHERITED, NAMED = 0.15, 2.0  # higher would reach such codes more often, at the cost of the others
 FLAG_COST = 0.3  # the flag's labels are noisy, so its machines are held back more
+_WHOLE_TREE = -1  # the parent of the top level
 
 
 class LinearProblem:
@@ -29,9 +31,8 @@ class LinearProblem:
         named = corpus.like(label_texts(taxonomy), [[node] for node in range(len(taxonomy))])
         order = np.random.default_rng(settings.seed).permutation(len(corpus) + len(named))
         self.corpus = (corpus + named).take(order)
-        self.matrix = feature_matrix(lexicon, self.corpus.texts)
         self._folds = np.concatenate([folds, np.full(len(named), -1)])[order]
-        self._settings = settings
+        self._lexicon, self._settings = lexicon, settings
         self._unseen = np.flatnonzero(corpus.slot_counts[: len(taxonomy)] == 0)
         self._names = feature_matrix(lexicon, named.texts)
         label_sets = [taxonomy.label_set(ends) for ends in self.corpus.ends]
@@ -39,30 +40,40 @@ class LinearProblem:
 
     def solve(self, pool: Executor, run: Run[FastSettings]) -> NDArray[np.float16]:
         """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""
-        taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
-        shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], self.matrix.shape[1])
+        taxonomy = self.corpus.slots.taxonomy
+        shape = (self._settings.folds + 1, len(taxonomy) + self._flag_labels.shape[1], len(self._lexicon))
         solutions = np.zeros(shape, np.float16)
         # A node is told apart from its siblings and cousins: nearly as good as from every node, and
         # a row's work no longer grows with the tree.
-        scopes = np.array([path[-3] if len(path) > 2 else -1 for path in taxonomy.paths])
+        scopes = np.array([path[-3] if len(path) > 2 else _WHOLE_TREE for path in taxonomy.paths])
+        # A scope hands its rows on to those below it, so that the matrix shrinks as the solutions fill.
+        waiting = [
+            (_WHOLE_TREE, np.arange(len(self.corpus)), feature_matrix(self._lexicon, self.corpus.texts))
+        ]
         with run.progress("Linear solution", len(taxonomy)) as progress:
-            for scope in dict.fromkeys(scopes):
-                rows = self._labels[:, [scope]].nonzero()[0] if scope >= 0 else np.arange(len(self.corpus))
-                solver = Solver(self.matrix[rows] if scope >= 0 else self.matrix, pool)
-                nodes = np.flatnonzero(scopes == scope)
+            while waiting:
+                scope, rows, matrix = waiting.pop()
+                nodes, solver = np.flatnonzero(scopes == scope), Solver(matrix, pool)
                 for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
                     labels = self._labels[rows][:, part].toarray()
                     self._fit(pool, solver, rows, labels, solutions[:, part[0] : part[-1] + 1])
                     progress.update(len(part))
-                if scope < 0 and flag_labels.size:
-                    self._fit(pool, solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
-                del solver  # before the next one takes its memory
+                if scope == _WHOLE_TREE and self._flag_labels.size:
+                    self._fit(
+                        pool, solver, rows, self._flag_labels, solutions[:, len(taxonomy) :], for_flag=True
+                    )
+                del solver  # before the next matrices take their memory
+                for below in set(scopes) - {_WHOLE_TREE}:
+                    if taxonomy.parents[below] == scope:
+                        inside = self._labels[rows][:, [below]].nonzero()[0]
+                        waiting.append((below, rows[inside], matrix[inside]))
         # A code without examples has nothing to learn from. It takes after its parent, and its name.
         for node in self._unseen:
             inherited = solutions[:, taxonomy.parents[node]] if taxonomy.parents[node] >= 0 else 0
             solutions[:, node] = INHERITED * inherited + NAMED * self._names[[node]].toarray()
         return solutions
 
+    @cached_property
     def _flag_labels(self) -> NDArray[np.int8]:
         """Interdisciplinary at all, and interdisciplinary with a foot in each discipline."""
         if not self.corpus.has_real_flags:

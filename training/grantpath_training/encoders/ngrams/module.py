@@ -86,7 +86,7 @@ class NgramModule(EncoderModule):
     def forward(self, tokens: Tensor, fields: Tensor, weights: Tensor, mixup: MixUp | None = None) -> Encoded:
         present = by_field(fields, weights).sum(2).sign()
         exposed: tuple[Tensor, ...] = ()
-        if self.training:  # a few rows at a time stay in the cache
+        if not torch.compiler.is_exporting():  # a few rows at a time stay in the cache
             chunks = zip(*(torch.split(tensor, 8) for tensor in (tokens, fields, weights)), strict=True)
             totals = [self._add_up(*chunk) for chunk in chunks]
             sums, residuals = torch.cat([own[0] for own in totals]), torch.cat([own[1] for own in totals])

@@ -17,7 +17,7 @@ from grantpath_training.encoders.ngrams.compression import compress, find_basis,
 from grantpath_training.encoders.ngrams.linear import LinearProblem
 from grantpath_training.encoders.ngrams.module import NgramModule, NgramTable
 from grantpath_training.encoders.ngrams.settings import FastSettings
-from grantpath_training.lexicons import learn_lexicon
+from grantpath_training.lexicons import feature_matrix, learn_lexicon
 from grantpath_training.run import Run
 
 
@@ -55,8 +55,8 @@ def prepare(corpus: Corpus, run: Run[FastSettings]) -> TrainableNgrams:
     names = name_matches(slots.taxonomy, lexicon)
     with ThreadPoolExecutor(run.cores) as pool:
         solutions = problem.solve(pool, run)
-        basis = find_basis(solutions[-1], problem.matrix[:10_000], slots.nodes, rank)
-        del problem  # on a large corpus its matrix takes gigabytes
+        sample = feature_matrix(lexicon, problem.corpus.texts[:10_000])
+        basis = find_basis(solutions[-1], sample, slots.nodes, rank)
         *tables, final = pool.map(lambda own: compress(own, names, basis, settings.residuals), solutions)
     stacked = NgramTable(*map(torch.cat, zip(*tables, strict=True)))
     module = NgramModule(stacked, basis, slots, torch.tensor(corpus.slot_counts), settings.width)
