@@ -100,7 +100,7 @@ class LinearProblem:
             signs = torch.from_numpy((2 * labels - 1) * (is_used & (self._folds[rows] != held_out))[:, None])
             weights = solver.solve(signs, cost, settings.svm_epochs)
             if settings.naive_bayes and not for_flag:
-                weights += settings.naive_bayes * _log_ratios(solver.totals((signs > 0).float()))
+                weights += settings.naive_bayes * _log_ratios(solver.totals(signs.numpy() > 0))
             solutions[held_out][:, solver.features] = weights.T.half().numpy()
 
         list(pool.map(fit_without, range(len(solutions))))  # no row is in the last fold

@@ -106,6 +106,7 @@ class Solver:
         if not occurs.all():
             places = (occurs.cumsum(dtype=np.int32) - 1)[matrix.indices]
             matrix = sparse.csr_array((matrix.data, places, matrix.indptr), (matrix.shape[0], occurs.sum()))
+        self._matrix = matrix
         grams = np.empty((matrix.shape[0], BLOCK_ROWS), np.float32)
         room = _Room(np.empty(matrix.nnz, np.uint8), np.empty(matrix.nnz, np.float32), grams)
         self._blocks = list(pool.map(partial(_Block.of, matrix, room), range(0, len(grams), BLOCK_ROWS)))
@@ -128,9 +129,6 @@ class Solver:
                 duals[block.rows] = new
         return weights[:, :columns]
 
-    def totals(self, amounts: Tensor) -> Tensor:
-        """The transposed matrix times amounts [rows, columns]."""
-        totals = torch.zeros(len(self.features), amounts.shape[1])
-        for block in self._blocks:
-            totals.index_add_(0, block.features.long(), block.backward @ amounts[block.rows])
-        return totals
+    def totals(self, members: NDArray[np.bool_]) -> Tensor:
+        """[features, columns]: the sum of the rows that are members [rows, columns] of each column."""
+        return torch.from_numpy((sparse.csr_array(members.T, dtype=np.float32) @ self._matrix).toarray().T)
