@@ -62,7 +62,8 @@ _CHINESE_TERMS |= {word for word in FILLER if not word.isascii()}
 _CHINESE = re.compile("|".join(sorted(_CHINESE_TERMS, key=lambda term: (-len(term), term))))
 _ENGLISH = FILLER | {*_ENGLISH_WORDS.split(), "sci", "ssci", "cssci", "ei"}
 _TOKEN = re.compile(rf"[{IDEOGRAPHS}]|[a-z]+")
-_SENTENCE_END = re.compile(r"[。！？；;!?\n]|\.(?!\d)")
+_SENTENCE_END = re.compile(r"[。！？；;!?\n.](?!(?<=\.)\d)")
+_UP_TO_LAST_END = re.compile(f".*(?:{_SENTENCE_END.pattern})", re.DOTALL)
 _LONGEST_SENTENCE = 400
 _MOST_OTHER = 0.2  # the share of a sentence's tokens that may lie outside the vocabulary
 
@@ -73,8 +74,8 @@ def administration(text: str) -> list[Edit]:
     for cue in _cues(text):
         if cue < end:
             continue
-        earlier = list(_SENTENCE_END.finditer(text, max(end, cue - _LONGEST_SENTENCE), cue))
-        start = earlier[-1].end() if earlier else end
+        earlier = _UP_TO_LAST_END.match(text, max(end, cue - _LONGEST_SENTENCE), cue)
+        start = earlier.end() if earlier else end
         end = closing.end() if (closing := _SENTENCE_END.search(text, cue)) else len(text)
         if end - start <= _LONGEST_SENTENCE and _is_administrative(text[start:end].lower()):
             edits.append(Edit(start, end, ""))
@@ -97,6 +98,6 @@ def _places(text: str, cue: str) -> Iterator[int]:
 
 
 def _is_administrative(sentence: str) -> bool:
-    rest = sentence if sentence.isascii() else _CHINESE.sub(" ", sentence)
-    others = [token for token in _TOKEN.findall(rest) if token not in _ENGLISH]
-    return len(others) <= _MOST_OTHER * len(_TOKEN.findall(sentence))
+    tokens = _TOKEN.findall(sentence)
+    rest = tokens if sentence.isascii() else _TOKEN.findall(_CHINESE.sub(" ", sentence))
+    return len(rest) - sum(map(_ENGLISH.__contains__, rest)) <= _MOST_OTHER * len(tokens)

@@ -18,6 +18,7 @@ _RADICALS = str.maketrans(
 _EXCEL_BREAK = "_x000D_"
 
 _ANY = re.compile(f"[{_INVISIBLE}{_SPACES}{_LOOKALIKES}{_ACCENTS}]")
+_PLAIN_ASCII = bytes(point for point in range(128) if not _ANY.match(chr(point)))
 _ODDITY = re.compile(
     f"\xad[ \r]*\n *|[{_INVISIBLE}{_SPACES}{_LOOKALIKES}]|[^{_ACCENTS}][{_ACCENTS}]+|{_EXCEL_BREAK}"
 )
@@ -25,8 +26,13 @@ _IS_INVISIBLE, _IS_SPACE = re.compile(f"[{_INVISIBLE}]").match, re.compile(f"[{_
 
 
 def oddities(text: str) -> list[Edit]:
-    is_plain = (text.isascii() and text.isprintable()) or not _ANY.search(text)
+    is_plain = not (_has_controls(text) if text.isascii() else _ANY.search(text))
     return [] if is_plain and _EXCEL_BREAK not in text else substitutions(_ODDITY, text, _plain)
+
+
+def _has_controls(text: str) -> bool:
+    """Several times quicker than a pattern."""
+    return bool(text.encode().translate(None, _PLAIN_ASCII))
 
 
 def _plain(oddity: str) -> str:
