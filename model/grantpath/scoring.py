@@ -1,6 +1,7 @@
 """Text to probabilities: features, then the graph."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -15,9 +16,9 @@ from grantpath.gpu_runs import GpuRuns, Outputs
 from grantpath.runtime import Runtime, usable_cores
 from grantpath.slots import Slots
 
-# Rows × their longest text, in characters. On a CPU a run should stay within the cache; for a GPU this
-# only keeps lengths alike, and GpuRuns sizes the runs by their tokens.
-_RUN_CHARACTERS = {"cpu": 16_000, "cuda": 200_000}
+# Rows × their longest text. In UTF-8 a byte is about as much work in Chinese as in English. On a CPU a run
+# should stay within the cache; for a GPU this only keeps lengths alike, and GpuRuns sizes the runs.
+_RUN_BYTES = {"cpu": 40_000, "cuda": 600_000}
 _RUN_ROWS = 128
 _SAMPLE = ["研究 research "] * 4
 
@@ -33,13 +34,13 @@ class Scores(NamedTuple):
 
 
 def like_lengths(
-    proposals: Sequence[Texts], characters: int, most_rows: int = _RUN_ROWS
+    proposals: Sequence[Texts], most_bytes: int = _RUN_BYTES["cpu"], most_rows: int = _RUN_ROWS
 ) -> Iterator[list[int]]:
     """The rows in groups of like length, so that little of a run is padding."""
-    lengths = [sum(map(len, texts)) for texts in proposals]
+    lengths = [len("".join(texts).encode(errors="replace")) for texts in proposals]
     group: list[int] = []
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) == most_rows or (len(group) + 1) * lengths[row] > characters):
+        if group and (len(group) == most_rows or (len(group) + 1) * lengths[row] > most_bytes):
             yield group
             group = []
         group.append(row)
@@ -53,9 +54,13 @@ class Scorer:
         self.encoders = [load_encoder(name, bundle.files) for name in bundle.layout.encoders]
         self._read_as: list[int] = bundle.json(INPUTS)["read_fields_as"]
         gains_from_threads = any(encoder.gains_from_threads for encoder in self.encoders)
-        threads = (threads or usable_cores()) if gains_from_threads else 1
+        threads = threads or usable_cores()
         sample = [own.tokens for own in self._read([_SAMPLE])]
-        self.runtime = Runtime(bundle, device, threads, _inputs(self.encoders, sample))
+        self.runtime = Runtime(
+            bundle, device, threads if gains_from_threads else 1, _inputs(self.encoders, sample)
+        )
+        # While the graph leaves a core idle, a second thread reads the next run. More would wait for the GIL.
+        self._overlaps_runs = threads > 1 and (self.runtime.device == "cuda" or not gains_from_threads)
         # It must not refer to this Scorer: in a cycle, a replaced model would keep its memory.
         self._run: Callable[[Sequence[Tokens]], Outputs] = partial(_run_graph, self.runtime, self.encoders)
         if self.runtime.device == "cuda":
@@ -76,18 +81,26 @@ class Scorer:
             np.empty(count),
             np.empty(count),
         )
-        started, in_model = perf_counter(), 0.0
-        most_rows = _RUN_ROWS if self.runtime.graph.takes_batches else 1
-        for rows in like_lengths(proposals, _RUN_CHARACTERS[self.runtime.device], most_rows):
+
+        def score(rows: list[int]) -> tuple[float, float]:
+            started = perf_counter()
             readings = self._read([proposals[row] for row in rows])
-            before = perf_counter()
-            scores.slots[rows], scores.flags[rows] = self._run([own.tokens for own in readings])
-            in_model += perf_counter() - before
             # A text is known as far as any encoder knows it.
             scores.familiarity[rows] = reduce(np.maximum, [own.familiarity for own in readings])
             scores.known_tokens[rows] = reduce(np.maximum, [own.known_tokens for own in readings])
+            read = perf_counter()
+            scores.slots[rows], scores.flags[rows] = self._run([own.tokens for own in readings])
+            return read - started, perf_counter() - read
+
+        most_rows = _RUN_ROWS if self.runtime.graph.takes_batches else 1
+        runs = list(like_lengths(proposals, _RUN_BYTES[self.runtime.device], most_rows))
+        if self._overlaps_runs and len(runs) > 2:
+            with ThreadPoolExecutor(2) as pool:
+                seconds = list(pool.map(score, runs))
+        else:
+            seconds = list(map(score, runs))
         if timings is not None:
-            timings.update(features=perf_counter() - started - in_model, model=in_model)
+            timings.update(features=sum(own[0] for own in seconds), model=sum(own[1] for own in seconds))
         return scores
 
     def outputs(self, texts: Texts, names: Sequence[str]) -> list[NDArray[Any]]:

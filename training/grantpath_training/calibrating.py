@@ -27,7 +27,7 @@ def logits_of(
     network: Classifier, encoders: Sequence[TrainableEncoder], corpus: Corpus
 ) -> tuple[Tensor, ...]:
     """The calibration layer's inputs."""
-    groups = list(like_lengths(corpus.texts, 16_000))
+    groups = list(like_lengths(corpus.texts))
     found = []
     for rows in groups:
         logits = network(

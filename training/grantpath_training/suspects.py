@@ -17,6 +17,7 @@ from grantpath_training.encoders.base import Arrays, TrainableEncoder, as_tensor
 
 # A row is as likely to have a mistake however many codes it has. The first, which routes it, counts most.
 _FIRST_CODE_SHARE = 2 / 3
+_RUN_BYTES = 150_000  # more than in serving, since each of PyTorch's operations costs more to start
 
 InputsOf = Callable[[TrainableEncoder, Sequence[Texts], NDArray[np.int64]], Arrays]
 
@@ -48,7 +49,7 @@ def find_suspects(
             return found
 
         with ThreadPoolExecutor(cores) as pool:
-            parts = pool.map(of_rows, like_lengths(corpus.texts, 48_000))
+            parts = pool.map(of_rows, like_lengths(corpus.texts, _RUN_BYTES))
             return [suspect for part in parts for suspect in part]
 
     suspects = judged(dev, lambda encoder, texts, _: encoder.inputs(texts))

@@ -132,7 +132,7 @@ def frozen(
     def encode(texts: Sequence[Texts], what: str) -> Tensor:
         vectors = torch.empty(len(texts), backbone.width)
         with run.progress(f"Encoding {what}", len(texts)) as progress:
-            for rows in like_lengths(texts, 16_000):
+            for rows in like_lengths(texts):
                 tokens = served.tokenize([texts[row] for row in rows])
                 _, fields, weights = as_tensors(tokens, device)
                 vectors[rows] = pool(states_of(tokens), fields, weights, pooling).cpu()
