@@ -32,6 +32,10 @@ class Segmenter:
     def knows(self, word: str) -> bool:
         return bool(self._jieba.FREQ.get(word))
 
+    def knows_opening(self, text: str) -> bool:
+        """Whether a word starts so."""
+        return text in self._jieba.FREQ
+
     def spans(self, text: str) -> list[Span]:
         """Each word's start and end, without punctuation."""
         latin_ends = {match.start(): match.end() for match in _LATIN_WORD.finditer(text)}

@@ -34,8 +34,8 @@ class TermFinder:
         return {part.strip() for phrase in phrases for part in _NAME_JOINT.split(phrase)}
 
     @cached_property
-    def _listed_openings(self) -> set[str]:
-        return {term[:end] for term in self._listed for end in range(1, len(term))}
+    def _openings(self) -> set[str]:
+        return {term[:end] for term in self._listed | FILLER for end in range(1, len(term))}
 
     def __call__(self, text: str) -> list[Span]:
         """The terms that could say something of a subject."""
@@ -63,11 +63,13 @@ class TermFinder:
         while position < len(words):
             start, end = words[position]
             is_chinese, last = _IDEOGRAPH.match(text, start), position
-            if is_chinese or text[start:end].lower() in self._listed_openings:
-                for following in range(position + 1, min(position + _MOST_WORDS, len(words))):
-                    run = text[start : words[following][1]].lower()
-                    if run in self._listed or run in FILLER or (is_chinese and self.segmenter.knows(run)):
-                        last = following
+            run = text[start:end].lower()
+            for following in range(position + 1, min(position + _MOST_WORDS, len(words))):
+                if not (run in self._openings or (is_chinese and self.segmenter.knows_opening(run))):
+                    break
+                run = text[start : words[following][1]].lower()
+                if run in self._listed or run in FILLER or (is_chinese and self.segmenter.knows(run)):
+                    last = following
             joined.append((start, words[last][1]))
             position = last + 1
         return joined
