@@ -1,6 +1,7 @@
-"""The parts that time the command line and the Python API, on one core."""
+"""The parts that time the command line and the Python API."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -35,18 +36,20 @@ def infer_file(bench: Bench, model: str | Path, file: Path, suffix: str = "jsonl
 def files(bench: Bench) -> Iterator[Figure]:
     """Whole commands, start-up included."""
 
-    def infer(model: str, rows: list[Row], read: str, written: str) -> Figure:
+    def infer(model: str, rows: list[Row], read: str, written: str, cores: int = 1) -> Figure:
         file = write_proposals(rows, bench.path("inputs", f"{model}.{read}"))
-        name = f"`infer`, {len(rows):,} {_STARTERS[model]} rows, {read} to {written}"
-        seconds = infer_file(bench, model, file, written).seconds
+        name = f"`infer`, {len(rows):,} {_STARTERS[model]} rows, {read} to {written}{', two cores' * (cores - 1)}"
+        seconds = infer_file(bench, model, file, written, cores).seconds
         return Figure(name, len(rows) / seconds, "proposals/s", [ECHO])
 
     yield echo(bench)
-    yield infer("csl", unlabelled(bench.rows("csl", repeated_to=40_000)), "jsonl", "jsonl")
+    for cores in (1, 2):
+        yield infer("csl", unlabelled(bench.rows("csl", repeated_to=40_000)), "jsonl", "jsonl", cores)
     rows = declaring(bench.rows("csl", repeated_to=8000))
     for read, written in _FORMATS:
         yield infer("csl", rows, read, written)
-    yield infer("nsf", unlabelled(bench.rows("nsf", "test")), "parquet", "jsonl")
+    for cores in (1, 2):
+        yield infer("nsf", unlabelled(bench.rows("nsf", "test")), "parquet", "jsonl", cores)
     for model, language in _STARTERS.items():
         rows = bench.rows(model, "test", repeated_to=1200)
         file = write_proposals(rows, bench.path("inputs", f"{model}-labelled.parquet"))
@@ -67,10 +70,12 @@ def python(bench: Bench) -> Iterator[Figure]:
 
 
 def lengths(bench: Bench) -> Iterator[Figure]:
-    """An abstract at a tenth of the field limit and at the limit, made of many real ones."""
+    """An abstract at a tenth of the field limit and at the limit, made of one discipline's real ones."""
     sizes = MAX_FIELD_CHARACTERS // 10, MAX_FIELD_CHARACTERS
     for (model, language), explain in product(_STARTERS.items(), (False, True)):
-        text = " ".join(row["abstract"] or "" for row in bench.rows(model, "test"))
+        rows = bench.rows(model, "train")
+        [(code, _)] = Counter(row["codes"][0] for row in rows).most_common(1)
+        text = " ".join(row["abstract"] or "" for row in rows if row["codes"][0] == code)
         short, long = (_api(bench, model, _cut(text, size, explain)) for size in sizes)
         tenth, limit = (f"{language}, {size:,} characters{', `explain`' * explain}" for size in sizes)
         yield Figure(tenth, 1000 * short.seconds, "ms")
@@ -80,7 +85,7 @@ def lengths(bench: Bench) -> Iterator[Figure]:
 
 
 def _cut(text: str, size: int, explain: bool) -> list[Row]:
-    text *= 1 + size // len(text)  # a trial has too few abstracts
+    text *= 1 + size // len(text)  # there may be too few abstracts
     starts = range(0, len(text) - size + 1, size)[:20]
     return [{"abstract": text[start : start + size], "explain": explain} for start in starts]
 
