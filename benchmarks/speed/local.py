@@ -38,7 +38,8 @@ def files(bench: Bench) -> Iterator[Figure]:
 
     def infer(model: str, rows: list[Row], read: str, written: str, cores: int = 1) -> Figure:
         file = write_proposals(rows, bench.path("inputs", f"{model}.{read}"))
-        name = f"`infer`, {len(rows):,} {_STARTERS[model]} rows, {read} to {written}{', two cores' * (cores - 1)}"
+        name = f"`infer`, {len(rows):,} {_STARTERS[model]} rows, {read} to {written}"
+        name += ", two cores" if cores == 2 else ""
         seconds = infer_file(bench, model, file, written, cores).seconds
         return Figure(name, len(rows) / seconds, "proposals/s", [ECHO])
 

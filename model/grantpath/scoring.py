@@ -59,8 +59,8 @@ class Scorer:
         self.runtime = Runtime(
             bundle, device, threads if gains_from_threads else 1, _inputs(self.encoders, sample)
         )
-        # While the graph leaves a core idle, a second thread reads the next run. More would wait for the GIL.
-        self._overlaps_runs = threads > 1 and (self.runtime.device == "cuda" or not gains_from_threads)
+        # A graph on one core leaves room for a second run beside it. More would wait for the GIL.
+        self._overlaps_runs = threads > 1 and not gains_from_threads and self.runtime.device == "cpu"
         # It must not refer to this Scorer: in a cycle, a replaced model would keep its memory.
         self._run: Callable[[Sequence[Tokens]], Outputs] = partial(_run_graph, self.runtime, self.encoders)
         if self.runtime.device == "cuda":

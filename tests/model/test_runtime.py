@@ -1,11 +1,13 @@
 import os
+import threading
 
 import onnx
 import pytest
 
 from grantpath import DeviceError, Predictor
 from grantpath.bundle import STARTERS, Bundle
-from grantpath.runtime import usable_cores
+from grantpath.runtime import Runtime, usable_cores
+from servers import long_proposals
 
 # Operators that have a CUDA kernel at opset 18, by the types of their data that our graphs may use.
 # The source is docs/OperatorKernels.md in ONNX Runtime's repository.
@@ -64,3 +66,13 @@ def test_cuda_is_used_or_refused():
 def test_every_recipe_and_starter_has_only_operators_with_cuda_kernels(trained):
     folders = [*map(trained, ("fast", "hybrid", "tipin", "pretrained")), *STARTERS.iterdir()]
     assert [fault for folder in folders for fault in without_cuda_kernel(folder)] == []
+
+
+def test_a_second_thread_takes_runs_of_a_batch_and_changes_no_answer(monkeypatch):
+    proposals, threads, run = long_proposals() * 4, set(), Runtime.__call__
+    alone, paired = (Predictor(device="cpu", threads=count) for count in (1, 2))
+    monkeypatch.setattr(Runtime, "__call__", lambda *given: threads.add(threading.get_ident()) or run(*given))
+    expected = alone.predict_many(proposals)
+    assert threads == {threading.get_ident()}
+    assert paired.predict_many(proposals) == expected
+    assert len(threads) > 1

@@ -17,7 +17,7 @@ from grantpath_training import pipeline
 from grantpath_training.corpus import Corpus
 from grantpath_training.encoders.transformer.kernel import KernelScorer
 from grantpath_training.encoders.transformer.loading import load_pretrained
-from grantpath_training.encoders.transformer.training import default_encoder
+from grantpath_training.encoders.transformer.training import default_encoder, prepare
 from grantpath_training.run import Run
 from grantpath_training.settings import settings_from
 from servers import example_proposals
@@ -51,6 +51,16 @@ def test_an_answer_in_int8_is_the_same_in_any_batch(trained):
     predictor, proposals = Predictor(trained("hybrid"), device="cpu"), example_proposals()[:20]
     assert b"DynamicQuantizeMatMul" in Bundle.read(trained("hybrid")).files["model.int8.onnx"]
     assert predictor.predict_many(proposals) == list(map(predictor.predict, proposals))
+
+
+def test_the_states_that_a_gpu_trains_on_are_those_that_a_cpu_serves(tmp_path):
+    corpus, run = example_corpus(), Run.start(tiny_settings(tmp_path, "hybrid"), tmp_path / "saved", "cpu")
+    encoder = prepare(corpus, run)
+    tokens = encoder.served.tokenize([("水稻", "", "", ""), *corpus.texts[:3]])
+    half = encoder.backbone.in_half_precision(torch.device("cpu"))(tokens).numpy()
+    is_token = tokens.weights > 0
+    assert not is_token.all()
+    np.testing.assert_allclose(half[is_token], encoder.backbone.states(tokens)[is_token], atol=0.05)
 
 
 def test_evidence_takes_three_runs_of_the_graph(trained, monkeypatch):

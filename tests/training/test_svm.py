@@ -32,3 +32,11 @@ def test_the_solver_finds_the_weights_that_scikit_learn_does():
     for column, own in enumerate(signs.T):
         expected = scikit_learn_weights(features[own != 0], own[own != 0], 2)
         np.testing.assert_allclose(weights[:, column], expected[solver.features], atol=0.02)
+
+
+def test_totals_add_up_each_columns_rows_over_the_features_that_occur():
+    features = sparse.csr_array(np.array([[1, 0, 2], [0, 0, 4], [8, 0, 0]], np.float32))
+    with ThreadPoolExecutor(1) as pool:
+        solver = Solver(features, pool)
+    assert solver.features.tolist() == [0, 2]
+    assert solver.totals(np.array([[True, False], [True, False], [False, True]])).tolist() == [[1, 8], [6, 0]]

@@ -41,10 +41,8 @@ class Backbone:
             padded[: len(own)] = own
         return states
 
-    def states_on(self, device: torch.device) -> Callable[[Tokens], torch.Tensor]:
-        """The quickest way to the states there: on a GPU, the model in half precision, as CUDA serves it."""
-        if device.type == "cpu":
-            return lambda tokens: torch.from_numpy(self.states(tokens))
+    def in_half_precision(self, device: torch.device) -> Callable[[Tokens], torch.Tensor]:
+        """The states as CUDA serves them. The device holds the model for as long as the function lives."""
         model = copy.deepcopy(self._model).to(device, torch.float16)
 
         @torch.no_grad()

@@ -127,7 +127,7 @@ def frozen(
     run: Run[HybridSettings],
 ) -> Frozen:
     device = run.accelerator.device
-    states_of = backbone.states_on(device)
+    states_of = backbone.states if device.type == "cpu" else backbone.in_half_precision(device)
 
     def encode(texts: Sequence[Texts], what: str) -> Tensor:
         vectors = torch.empty(len(texts), backbone.width)
@@ -135,7 +135,7 @@ def frozen(
             for rows in like_lengths(texts):
                 tokens = served.tokenize([texts[row] for row in rows])
                 _, fields, weights = as_tensors(tokens, device)
-                vectors[rows] = pool(states_of(tokens), fields, weights, pooling).cpu()
+                vectors[rows] = pool(torch.as_tensor(states_of(tokens)), fields, weights, pooling).cpu()
                 progress.update(len(rows))
         return vectors
 
