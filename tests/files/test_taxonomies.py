@@ -283,3 +283,16 @@ def test_a_tree_in_doubt_is_refused(content, cause):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"tree\.csv: No such file"):
         read_taxonomy(tmp_path / "tree.csv")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("计算机\n科学", "计算机科学"),
+        ("Computer\r\n\tscience", "Computer science"),
+        ("计算机科学\0", "计算机科学"),
+    ],
+)
+def test_a_name_that_is_wrapped_or_padded_in_its_cell_is_one_line(typed, meant):
+    content = delimited([*CLEAN[:2], ["0812", typed, "08", ""]])
+    assert read_taxonomy(content).names == ["工学", meant]

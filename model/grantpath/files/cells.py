@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from grantpath.cleaning.edits import edited
+from grantpath.cleaning.layout import gaps_in_chinese
 from grantpath.errors import InputError
 from grantpath.messages import say
 
@@ -21,6 +23,7 @@ CODE = r"[A-Za-z]{0,4}[._-]?\d+(?:[A-Z]|[._-]?[A-Z]?\d+)*+|[A-Z]{1,3}"
 _BEFORE_NAME = r"[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f年])"  # 2027年 starts a title
 _NAMED_CODE = re.compile(rf"({CODE})(?:{_BEFORE_NAME})(\d*[^\W\d].*)", re.DOTALL)
 _LONGEST_PRINTED_LIST = 10_000
+_UNSEEN = re.compile("[\x00-\x1f\u200b\ufeff\ud800-\udfff]")
 
 
 def is_blank(cell: Any) -> bool:
@@ -64,6 +67,12 @@ def text(cell: Any) -> str:
         return str(cell)
     except (ValueError, OverflowError):  # Parquet's times in nanoseconds, which only Arrow can show
         return str(cell.cast("string")) if hasattr(cell, "value") else repr(cell.type)
+
+
+def one_line(name: str) -> str:
+    """A name as it was meant, though it was wrapped in its cell or padded by an export."""
+    unwrapped = edited(name, gaps_in_chinese(name))
+    return " ".join(_UNSEEN.sub(" ", unwrapped).split())
 
 
 def prose(cell: Any, field: str) -> str:

@@ -6,7 +6,7 @@ from os import PathLike
 
 from grantpath.errors import InputError, listed
 from grantpath.files.calls import rows
-from grantpath.files.cells import is_nothing, items, label, prose, text
+from grantpath.files.cells import is_nothing, items, label, one_line, prose, text
 from grantpath.files.formats.grids import Row
 from grantpath.files.tables import contents
 from grantpath.files.tables.headers import DESKS
@@ -18,7 +18,7 @@ from grantpath.taxonomy import Taxonomy
 _LONGEST_NAME = 100
 _RANGE = re.compile(r"(?<![\w.])([A-Za-z0-9.]+) *(?:[-–—~〜至到]+|\.\.+| to ) *([A-Za-z0-9.]+)", re.ASCII)
 _EXCEPTION = re.compile(r"除|不含|不包|\b(except|excluding|without|but)\b", re.IGNORECASE)
-_UNSEEN = re.compile("[\x00-\x1f\u200b\ufeff\ud800-\udfff]")
+
 _HEADERS = "head the two columns `code` and `desk` (代码 and 分管)"
 
 
@@ -95,7 +95,7 @@ def _starts_with_code(typed: str, taxonomy: Taxonomy) -> bool:
 def _desk(table: Table, row: Row) -> str:
     if row.fault:
         raise InputError(row.fault)
-    name = " ".join(_UNSEEN.sub(" ", prose(table.cell(row, "desk"), "desk")).split())
+    name = one_line(prose(table.cell(row, "desk"), "desk"))
     if not 0 < len(name) <= _LONGEST_NAME:
         raise InputError(f"it needs a desk, with a name of at most {_LONGEST_NAME} characters")
     return name

@@ -1,11 +1,11 @@
 """Reads a taxonomy file."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from grantpath.errors import InputError
-from grantpath.files.cells import is_nothing
+from grantpath.files.cells import is_nothing, one_line
 from grantpath.files.code_lists.nodes import listed_nodes
 from grantpath.files.code_lists.parents import parents_of, with_zeros
 from grantpath.files.code_lists.skos import is_skos, skos_nodes
@@ -44,7 +44,7 @@ def read_taxonomy(
     with about(path):
         with opener(path)() as stream:
             if is_skos(start := stream.read(_SKOS_WITHIN)):
-                return Taxonomy(skos_nodes(start + stream.read()))
+                return _taxonomy(skos_nodes(start + stream.read()))
         tables = read_tables(path, TAXONOMY, Options(columns or {}, sheet, encoding))
         check_columns([column for table in tables for column in table.columns.values()], columns or {})
         table, nodes = _choose(on_sheet(tables, sheet))
@@ -53,7 +53,11 @@ def read_taxonomy(
         codes = with_zeros([node.code for node in nodes])
         nodes = [replace(node, code=code) for node, code in zip(nodes, codes, strict=True)]
         has_parents = "parent" in table.fields or any(node.parent for node in nodes)
-        return Taxonomy(_with_parents(nodes) if has_parents else _from_codes(nodes))
+        return _taxonomy(_with_parents(nodes) if has_parents else _from_codes(nodes))
+
+
+def _taxonomy(nodes: Iterable[Node]) -> Taxonomy:
+    return Taxonomy(replace(node, name=one_line(node.name)) for node in nodes)
 
 
 def shape(taxonomy: Taxonomy) -> str:
