@@ -10,6 +10,7 @@ from grantpath_training.adversarial import moved_along_gradient
 from grantpath_training.encoders.base import as_tensors
 from grantpath_training.losses import LevelLoss
 from grantpath_training.run import Run
+from grantpath_training.settings import settings_from
 from tiny import example_corpus, tiny_settings
 
 PLAIN = {"tail_prior": False, "balanced_softmax": False, "fgm": False, "interpolation": "none", "dropout": 0}
@@ -75,3 +76,19 @@ def test_interpolation_teaches_the_labels_of_a_mixture(tmp_path, without_interpo
 
     trained = fitted(tmp_path, "tipin", TITLES, 150, interpolation=place, alpha=2)
     assert loss_on_mixtures(*trained) < 0.85 * loss_on_mixtures(*without_interpolation)
+
+
+@pytest.mark.parametrize(
+    ("per_epoch", "changes", "steps"),
+    [
+        (4, {}, 80),
+        (4, {"recipe": "hybrid"}, 80),
+        (4, {"epochs": 30}, 120),
+        (4, {"recipe": "tipin"}, 300),
+        (60, {}, 300),
+        (200, {}, 600),
+        (2000, {}, 2000),
+    ],
+)
+def test_a_short_history_is_not_gone_through_until_it_is_known_by_heart(per_epoch, changes, steps):
+    assert settings_from(**changes).steps(per_epoch) == steps

@@ -43,6 +43,7 @@ class NetworkSettings(SettingsGroup):
 class LoopSettings(SettingsGroup):
     epochs: Count = 3
     min_steps: Steps = 300
+    max_epochs: Count | None = None  # that min_steps may stretch a small corpus to
     max_steps: Count | None = None
     batch_size: AtLeastTwo = 128
     learning_rate: Positive = 5e-3
@@ -54,6 +55,11 @@ class LoopSettings(SettingsGroup):
     loss: Literal["sigmoid", "softmax"] = "sigmoid"
     history: Literal["true", "predicted"] = "predicted"
     checkpoint_minutes: Weight = 5
+
+    def steps(self, per_epoch: int) -> int:
+        stretched = min(self.min_steps, self.max_epochs * per_epoch) if self.max_epochs else self.min_steps
+        steps = max(self.epochs * per_epoch, stretched)
+        return min(steps, self.max_steps or steps)
 
 
 class InterpolationSettings(SettingsGroup):

@@ -13,6 +13,7 @@ class FastSettings(TrainingSettings):
     encoders: ClassVar[tuple[str, ...]] = ("ngrams",)
     learns_unseen_codes_from_names = False
 
+    max_epochs: Count | None = 20  # with more, the upper layers learn a short history by heart
     max_steps: Count | None = 2000
     interpolation: Literal["word", "document", "none"] = "none"  # a bag has no layers, and no word order
 
