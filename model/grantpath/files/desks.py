@@ -18,7 +18,6 @@ from grantpath.taxonomy import Taxonomy
 _LONGEST_NAME = 100
 _RANGE = re.compile(r"(?<![\w.])([A-Za-z0-9.]+) *(?:[-–—~〜至到]+|\.\.+| to ) *([A-Za-z0-9.]+)", re.ASCII)
 _EXCEPTION = re.compile(r"除|不含|不包|\b(except|excluding|without|but)\b", re.IGNORECASE)
-
 _HEADERS = "head the two columns `code` and `desk` (代码 and 分管)"
 
 
