@@ -1,7 +1,6 @@
 """The linear solution that the encoder starts from: one for each fold, and one on all rows."""
 
 from concurrent.futures import Executor
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -40,8 +39,8 @@ class LinearProblem:
 
     def solve(self, pool: Executor, run: Run[FastSettings]) -> NDArray[np.float16]:
         """Weights [each fold and then all rows, nodes + the flag's features, n-grams]."""
-        taxonomy = self.corpus.slots.taxonomy
-        shape = (self._settings.folds + 1, len(taxonomy) + self._flag_labels.shape[1], len(self._lexicon))
+        taxonomy, flag_labels = self.corpus.slots.taxonomy, self._flag_labels()
+        shape = (self._settings.folds + 1, len(taxonomy) + flag_labels.shape[1], len(self._lexicon))
         solutions = np.zeros(shape, np.float16)
         # A node is told apart from its siblings and cousins: nearly as good as from every node, and
         # a row's work no longer grows with the tree.
@@ -53,19 +52,18 @@ class LinearProblem:
         with run.progress("Linear solution", len(taxonomy)) as progress:
             while waiting:
                 scope, rows, matrix = waiting.pop()
-                nodes, solver = np.flatnonzero(scopes == scope), Solver(matrix, pool)
+                nodes, labels = np.flatnonzero(scopes == scope), self._labels[rows]
+                solver = Solver(matrix, pool)
                 for part in np.array_split(nodes, -(-len(nodes) // COLUMNS_AT_ONCE)):
-                    labels = self._labels[rows][:, part].toarray()
-                    self._fit(pool, solver, rows, labels, solutions[:, part[0] : part[-1] + 1])
+                    columns = slice(part[0], part[-1] + 1)
+                    self._fit(pool, solver, rows, labels[:, part].toarray(), solutions[:, columns])
                     progress.update(len(part))
-                if scope == _WHOLE_TREE and self._flag_labels.size:
-                    self._fit(
-                        pool, solver, rows, self._flag_labels, solutions[:, len(taxonomy) :], for_flag=True
-                    )
+                if scope == _WHOLE_TREE and flag_labels.size:
+                    self._fit(pool, solver, rows, flag_labels, solutions[:, len(taxonomy) :], for_flag=True)
                 del solver  # before the next matrices take their memory
                 for below in set(scopes) - {_WHOLE_TREE}:
                     if taxonomy.parents[below] == scope:
-                        inside = self._labels[rows][:, [below]].nonzero()[0]
+                        inside = labels[:, [below]].nonzero()[0]
                         waiting.append((below, rows[inside], matrix[inside]))
         # A code without examples has nothing to learn from. It takes after its parent, and its name.
         for node in self._unseen:
@@ -73,7 +71,6 @@ class LinearProblem:
             solutions[:, node] = INHERITED * inherited + NAMED * self._names[[node]].toarray()
         return solutions
 
-    @cached_property
     def _flag_labels(self) -> NDArray[np.int8]:
         """Interdisciplinary at all, and interdisciplinary with a foot in each discipline."""
         if not self.corpus.has_real_flags:
