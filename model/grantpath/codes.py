@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grantpath.cleaning.characters import visible
+
 # Normalisation would turn the ① of "①0301②0812" into a digit of the code.
 _BULLETS = re.compile("[\u2460-\u24ff\u2776-\u2793]")
-_INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _ENTRY_END = re.compile(r"[;|\r\n\t]")
 _LIST_MARK = re.compile(r"[,、/+&]")
 _NAME_GAP = re.compile(r"[ .:_/(\[【-]{0,4}")
@@ -169,7 +170,7 @@ class CodeParser:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", _BULLETS.sub(";", _INVISIBLE.sub("", text))).strip()
+    return unicodedata.normalize("NFKC", _BULLETS.sub(";", visible(text))).strip()
 
 
 def _is_ascii_alnum(character: str) -> bool:

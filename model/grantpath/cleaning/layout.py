@@ -3,6 +3,7 @@
 import re
 
 from grantpath.cleaning.edits import Edit
+from grantpath.filler import IDEOGRAPHS
 
 _BREAK = re.compile(r"-(?<=[^\W\d_]{2}-)(?:[ \r]*+\n\s*+| )(?=([A-Za-z]{2,}))")
 _WORD_BEFORE = re.compile(r"[A-Za-z]+\Z")
@@ -17,9 +18,9 @@ _LAST_PART = re.compile(
 )
 _CONJUNCTIONS = frozenset({"and", "or", "to", "versus", "vs", "but"})  # "pre- and post-natal"
 
-_CHINESE = "\u3400-\u9fff，。、；：！？（）《》“”"
+_CHINESE = f"{IDEOGRAPHS}，。、；：！？（）《》“”"
 _LINE_BREAK = re.compile(rf"(?<=[{_CHINESE}])[ \t]*+[\r\n]\s*+(?=[{_CHINESE}])")
-_SPACED_OUT = re.compile(r" (?<=[\u3400-\u9fff] )(?:[\u3400-\u9fff] ){3,}")
+_SPACED_OUT = re.compile(rf" (?<=[{IDEOGRAPHS}] )(?:[{IDEOGRAPHS}] ){{3,}}")
 
 
 def hyphenation(text: str) -> list[Edit]:

@@ -6,10 +6,11 @@ from functools import cache
 from opencc import OpenCC
 
 from grantpath.cleaning.edits import Edit, substitutions
+from grantpath.filler import IDEOGRAPHS
 
 # With fewer, the text is simplified but for a name or two, and Taiwan's table would spoil its 显著.
 _SHARE_OF_TRADITIONAL_TEXT = 0.05
-_CHINESE_RUN = re.compile("[\u3400-\u9fff]+")
+_CHINESE_RUN = re.compile(f"[{IDEOGRAPHS}]+")
 # Taiwan's own terms. OpenCC's whole list would also change words that the mainland uses otherwise: 程序.
 _TAIWAN_TERMS = re.compile(
     "演算法|资讯|网路|最佳化|讯号|函式|软体(?!动物|机器)|硬体|奈米|感测器|资料库|胺基酸|解析度|雷射|画素"

@@ -9,25 +9,28 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from grantpath.cleaning.characters import INVISIBLE, visible
 from grantpath.cleaning.edits import edited
 from grantpath.cleaning.layout import gaps_in_chinese
 from grantpath.errors import InputError
+from grantpath.filler import IDEOGRAPHS
 from grantpath.messages import say
 
-HAN = re.compile("[\u3400-\u9fff]")
+HAN = re.compile(f"[{IDEOGRAPHS}]")
 # What people and programs write for "nothing".
-_NOTHING = {"-", "--", "—", "——", "/", "无", "暂无", "n/a", "na", "nan", "null", "none", "\\n", "[]"}
+_NOTHING = {"", "-", "--", "—", "——", "/", "无", "暂无", "n/a", "na", "nan", "null", "none", "\\n", "[]"}
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _DRESSED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
 CODE = r"[A-Za-z]{0,4}[._-]?\d+(?:[A-Z]|[._-]?[A-Z]?\d+)*+|[A-Z]{1,3}"
 _BEFORE_NAME = r"[.:、)]?\s[\s–—-]*|[.:、-]?(?=[^\x00-\x7f年])"  # 2027年 starts a title
 _NAMED_CODE = re.compile(rf"({CODE})(?:{_BEFORE_NAME})(\d*[^\W\d].*)", re.DOTALL)
 _LONGEST_PRINTED_LIST = 10_000
-_UNSEEN = re.compile("[\x00-\x1f\u200b\ufeff\ud800-\udfff]")
+_BLANK = re.compile(rf"[\s{INVISIBLE}]*")
+_CONTROLS = re.compile("[\x00-\x1f\ud800-\udfff]")
 
 
 def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))
+    return cell is None or (isinstance(cell, str) and _BLANK.fullmatch(cell) is not None)
 
 
 def count_filled(cells: Iterable[Any]) -> int:
@@ -35,7 +38,7 @@ def count_filled(cells: Iterable[Any]) -> int:
 
 
 def is_nothing(typed: str) -> bool:
-    return len(typed) < 5 and (not typed or typed.casefold() in _NOTHING)
+    return len(typed) < 8 and visible(typed).strip().casefold() in _NOTHING
 
 
 def is_error(typed: str) -> bool:
@@ -45,7 +48,7 @@ def is_error(typed: str) -> bool:
 
 def word_count(typed: str) -> float:
     """A Chinese word has about two characters."""
-    return len(HAN.findall(typed)) / 2 + len(re.findall(r"[^\W\d_\u3400-\u9fff]+", typed))
+    return len(HAN.findall(typed)) / 2 + len(re.findall(rf"[^\W\d_{IDEOGRAPHS}]+", typed))
 
 
 def text(cell: Any) -> str:
@@ -71,8 +74,8 @@ def text(cell: Any) -> str:
 
 def one_line(name: str) -> str:
     """A name as it was meant, though it was wrapped in its cell or padded by an export."""
-    unwrapped = edited(name, gaps_in_chinese(name))
-    return " ".join(_UNSEEN.sub(" ", unwrapped).split())
+    unwrapped = edited(shown := visible(name), gaps_in_chinese(shown))
+    return " ".join(_CONTROLS.sub(" ", unwrapped).split())
 
 
 def prose(cell: Any, field: str) -> str:
@@ -85,7 +88,7 @@ def prose(cell: Any, field: str) -> str:
 
 def label(cell: Any) -> str:
     """An id or a code, without what spreadsheets add: the 0 of 812.0, or the guards of ="0812" and '0812."""
-    shown = text(cell).strip("\u200b\ufeff")
+    shown = visible(text(cell)).strip()
     dressed = _DRESSED.fullmatch(shown)
     return dressed[dressed.lastindex or 0] if dressed else shown
 
