@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from files.saving import delimited, parquet, xlsx
@@ -72,3 +74,10 @@ def test_a_faulty_code_map_is_refused(tree):
         read_code_map(b"old,new")
     with pytest.raises(InputError, match="0999 → 0777"):
         read_labelled(delimited([["title", "codes"], ["x", "01"]]), tree, code_map={"0999": ["0777"]})
+
+
+def test_a_history_holds_each_abstract_once(tree):
+    abstract = "肠道菌群" * 1000
+    [proposal] = read_labelled(parquet([["abstract", "codes"], [abstract, "0710"]]), tree).proposals
+    assert proposal.abstract == abstract
+    assert sys.getsizeof(proposal.abstract) < 2.1 * len(abstract)

@@ -57,5 +57,5 @@ def fingerprint(corpus: Corpus, settings: TrainingSettings, *more: object) -> st
     digest = hashlib.sha256(settings.model_dump_json(exclude={"checkpoint_minutes"}).encode())
     digest.update(orjson.dumps([settings.recipe, corpus.slots.taxonomy.nodes, corpus.ends, more]))
     for texts in corpus.texts:
-        digest.update(orjson.dumps(texts))
+        digest.update(repr(texts).encode())  # orjson would leave a UTF-8 copy on each text
     return digest.hexdigest()[:16]

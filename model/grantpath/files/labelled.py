@@ -238,7 +238,7 @@ class History:
         if self._into_archive:
             self._into_archive(place, found.proposal)
         else:
-            labelled.proposals[place : place + 1] = [found.proposal]
+            labelled.proposals[place : place + 1] = [_compact(found.proposal)]
 
     def _notes(self, table: Table) -> list[Message]:
         has_truth = self._into_archive or table.has_filled("codes", "decided_codes")
@@ -246,3 +246,10 @@ class History:
         if any(column.header != table.field_of(column) for column in table.own_columns()):
             notes += reading(table)
         return notes + content_notes(table) + table.skip_notes()
+
+
+def _compact(proposal: Proposal) -> Proposal:
+    """Validation leaves a UTF-8 copy on a string, which more than doubles Chinese. A new string has none."""
+    if proposal.abstract:
+        proposal.abstract = proposal.abstract.encode().decode()
+    return proposal
