@@ -18,7 +18,7 @@ from grantpath.files.labelled import Labelled
 from grantpath.layout import Layout
 from grantpath.network.calibration import Calibrated, Calibration
 from grantpath.network.classifier import Classifier
-from grantpath.scoring import Scorer
+from grantpath.scoring import Scorer, Scores
 from grantpath.taxonomy import Taxonomy
 from grantpath_training.advice import advice
 from grantpath_training.calibrating import calibrate
@@ -33,7 +33,7 @@ from grantpath_training.operating_points import choose_thresholds, unmeasured_th
 from grantpath_training.preparation import Prepared, prepare_rows
 from grantpath_training.recipe import TrainingSettings
 from grantpath_training.run import Run
-from grantpath_training.suspects import Suspect, find_suspects
+from grantpath_training.suspects import Suspect, SuspectFinder
 
 
 class Trained(NamedTuple):
@@ -68,14 +68,22 @@ def train(
         run.accelerator.end_training()
         if not run.accelerator.is_main_process:
             return None
-        run.say("Calibrating on dev")
+        if len(rows.dev):
+            run.say("Calibrating on dev")
         held_out = calibration_set(rows.train, rows.dev, settings)
         model = _calibrated(network, encoders, rows.train, held_out, settings)
-        bundle = _bundle(out.name, model, encoders, rows, held_out, run)
+        bundle, differences = _exported(out.name, model, encoders, rows, run)
+        if len(rows.dev):
+            run.say("Choosing thresholds on dev")
+        scores = Scorer(bundle, "cpu", run.cores)(held_out.corpus.texts)
+        finder = SuspectFinder(rows.train)
+        suspects = [] if dev else finder.among(rows.dev, scores.first(len(rows.dev)).slots)
+        bundle = _with_thresholds(bundle, rows.train, held_out, scores)
+        bundle = _with_card(bundle, encoders, rows.train, held_out, differences, run)
         bundle.write(out, [*labelled.files, *(dev.files if dev else [])])
         shutil.rmtree(run.checkpoints, ignore_errors=True)
-        split_off = rows.dev.take([] if dev else range(len(rows.dev)))
-        return Trained(bundle, find_suspects(model, encoders, rows.train, split_off, run.cores))
+        suspects += finder.out_of_fold(model, encoders, run.cores)
+        return Trained(bundle, sorted(suspects, key=lambda own: (-own.chance_wrong, own.number)))
 
 
 def fit(corpus: Corpus, run: Run[TrainingSettings]) -> tuple[Classifier, list[TrainableEncoder]]:
@@ -111,20 +119,15 @@ def _calibrated(
     return Calibrated(network, calibration).eval()
 
 
-def _bundle(
-    name: str,
-    model: Calibrated,
-    encoders: list[TrainableEncoder],
-    rows: Prepared,
-    held_out: CalibrationSet,
-    run: Run[TrainingSettings],
-) -> Bundle:
+def _exported(
+    name: str, model: Calibrated, encoders: list[TrainableEncoder], rows: Prepared, run: Run[TrainingSettings]
+) -> tuple[Bundle, dict[str, float]]:
+    """A bundle that lacks only its thresholds and card, and each graph's difference from PyTorch."""
     run.say("Exporting to ONNX")
-    taxonomy, experience = rows.train.slots.taxonomy, rows.train.experience()
+    taxonomy = rows.train.slots.taxonomy
     graphs = export_graphs(model, encoders)
-    files = (
-        taxonomy_files(taxonomy) | experience.files() | {INPUTS: as_json({"read_fields_as": rows.read_as})}
-    )
+    files = taxonomy_files(taxonomy) | rows.train.experience().files()
+    files |= {INPUTS: as_json({"read_fields_as": rows.read_as})}
     files |= {own.graph.file: own.model.SerializeToString() for own in graphs.values()}
     for encoder in encoders:
         files |= encoder.served.files()
@@ -132,18 +135,31 @@ def _bundle(
     bundle = Bundle(name, files, Layout(encoders=list(run.settings.encoders), graphs=declared))
     differences = verify(bundle, graphs, model, encoders, rows.dev.texts or label_texts(taxonomy))
     run.say(f"ONNX matches PyTorch to {differences[declared['cpu'].file]:.0e}")
+    return bundle, differences
 
-    thresholds = unmeasured_thresholds(held_out, _can_stop(rows.train))
-    if len(rows.dev):
-        run.say("Choosing thresholds on dev")
-        scores = Scorer(bundle, "cpu", run.cores)(held_out.corpus.texts)
-        thresholds = choose_thresholds(held_out, scores, experience, thresholds)
-    files = files | {THRESHOLDS: as_json(thresholds.model_dump(mode="json"))}
 
-    predictor = Predictor(replace(bundle, files=files | {CARD: b"{}"}), device="cpu", threads=run.cores)
+def _with_thresholds(bundle: Bundle, train: Corpus, held_out: CalibrationSet, scores: Scores) -> Bundle:
+    """The scores are used up."""
+    thresholds = unmeasured_thresholds(held_out, _can_stop(train))
+    if len(held_out.dev):
+        thresholds = choose_thresholds(held_out, scores, train.experience(), thresholds)
+    return replace(bundle, files=bundle.files | {THRESHOLDS: as_json(thresholds.model_dump(mode="json"))})
+
+
+def _with_card(
+    bundle: Bundle,
+    encoders: list[TrainableEncoder],
+    train: Corpus,
+    held_out: CalibrationSet,
+    differences: dict[str, float],
+    run: Run[TrainingSettings],
+) -> Bundle:
+    predictor = Predictor(
+        replace(bundle, files=bundle.files | {CARD: b"{}"}), device="cpu", threads=run.cores
+    )
     chosen = {key: value for encoder in encoders for key, value in encoder.card.items()}
-    cards = card_files(predictor, rows.train, held_out, run.settings, differences, chosen)
-    return replace(bundle, files=files | cards)
+    cards = card_files(predictor, train, held_out, run.settings, differences, chosen)
+    return replace(bundle, files=bundle.files | cards)
 
 
 @contextmanager

@@ -1,25 +1,22 @@
 """Ranks the training rows by how wrong their codes look to a model that did not see them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from grantpath.features.tokens import Texts
+from grantpath.decoding import Probabilities
 from grantpath.network.calibration import Calibrated
 from grantpath.scoring import like_lengths
 from grantpath.verdicts import Judge, Prediction
 from grantpath_training.corpus import Corpus
-from grantpath_training.encoders.base import Arrays, TrainableEncoder, as_tensors
+from grantpath_training.encoders.base import TrainableEncoder, as_tensors
 
 # A row is as likely to have a mistake however many codes it has. The first, which routes it, counts most.
 _FIRST_CODE_SHARE = 2 / 3
 _RUN_BYTES = 150_000  # more than in serving, since each of PyTorch's operations costs more to start
-
-InputsOf = Callable[[TrainableEncoder, Sequence[Texts], NDArray[np.int64]], Arrays]
 
 
 class Suspect(NamedTuple):
@@ -29,35 +26,37 @@ class Suspect(NamedTuple):
     likeliest: int  # the node that the model would put in its place
 
 
-def find_suspects(
-    model: Calibrated, encoders: Sequence[TrainableEncoder], train: Corpus, dev: Corpus, cores: int
-) -> list[Suspect]:
-    """Dev was never trained on. Training rows count if every encoder can score them out of fold."""
-    taxonomy = train.slots.taxonomy
-    judge = Judge(taxonomy, train.experience(), disagree=0)
+class SuspectFinder:
+    def __init__(self, train: Corpus) -> None:
+        self._train = train
+        self._judge = Judge(train.slots.taxonomy, train.experience(), disagree=0)
 
-    def judged(corpus: Corpus, inputs_of: InputsOf) -> list[Suspect]:
-        @torch.no_grad()
-        def of_rows(rows: list[int]) -> list[Suspect]:
-            texts = [corpus.texts[row] for row in rows]
-            inputs = [part for own in encoders for part in as_tensors(inputs_of(own, texts, np.array(rows)))]
-            found = []
-            for row, slots in zip(rows, model(inputs)[0].numpy(), strict=True):
-                endings = slots[corpus.slots.endings]
-                prediction = Prediction(slots[: len(taxonomy)], endings, set())
-                found.append(_suspect(corpus.numbers[row], corpus.ends[row], prediction, judge))
-            return found
+    def among(self, corpus: Corpus, probabilities: Probabilities) -> list[Suspect]:
+        """The probabilities [rows, slots] must be those of a model that did not see these rows."""
+        found = []
+        for number, ends, slots in zip(corpus.numbers, corpus.ends, probabilities, strict=True):
+            prediction = Prediction(slots[: corpus.slots.nodes], slots[corpus.slots.endings], set())
+            found.append(_suspect(number, ends, prediction, self._judge))
+        return found
 
-        with ThreadPoolExecutor(cores) as pool:
-            parts = pool.map(of_rows, like_lengths(corpus.texts, _RUN_BYTES))
-            return [suspect for part in parts for suspect in part]
-
-    suspects = judged(dev, lambda encoder, texts, _: encoder.inputs(texts))
-    if all(encoder.trains_out_of_fold for encoder in encoders):
+    def out_of_fold(
+        self, model: Calibrated, encoders: Sequence[TrainableEncoder], cores: int
+    ) -> list[Suspect]:
+        """The training rows, if every encoder can score them as if unseen."""
+        if not all(encoder.trains_out_of_fold for encoder in encoders):
+            return []
         for encoder in encoders:
             encoder.reopen()
-        suspects += judged(train, lambda encoder, texts, rows: encoder.training_inputs(texts, rows))
-    return sorted(suspects, key=lambda suspect: (-suspect.chance_wrong, suspect.number))
+
+        @torch.no_grad()
+        def of_rows(rows: list[int]) -> list[Suspect]:
+            batch = self._train.take(rows)
+            arrays = [own.training_inputs(batch.texts, np.array(rows)) for own in encoders]
+            return self.among(batch, model([part for own in arrays for part in as_tensors(own)])[0].numpy())
+
+        with ThreadPoolExecutor(cores) as pool:
+            parts = pool.map(of_rows, like_lengths(self._train.texts, _RUN_BYTES))
+            return [suspect for part in parts for suspect in part]
 
 
 def _suspect(number: int, ends: Sequence[int], prediction: Prediction, judge: Judge) -> Suspect:
