@@ -1,6 +1,5 @@
 """Options that several commands share, each declared once, and their progress bar."""
 
-import sys
 from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -94,9 +93,8 @@ def output(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | N
 
 
 def progress(items: Iterable[_Item], unit: str, total: int | None = None) -> Generator[_Item]:
-    """A bar on a terminal, and a line now and then in a log."""
-    from tqdm import tqdm
+    """Quick work shows none, and it is gone once the work is done."""
+    from grantpath.progress import progress_bar
 
-    seconds = 0.1 if sys.stderr.isatty() else 10
-    with tqdm(items, total=total, unit=f" {unit}", delay=1, mininterval=seconds, leave=False) as bar:
+    with progress_bar(items, total=total, unit=f" {unit}", delay=1, leave=False) as bar:
         yield from bar

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from grantpath.errors import InputError
 from grantpath.messages import Message, Parameter, as_message
+from grantpath.proposals import IDS_BELOW, MAX_ITEM_CHARACTERS
 
 
 class Problem(TypedDict):
@@ -46,6 +47,6 @@ def failure(proposal_id: object, error: InputError) -> Failure:
 
 def usable_id(value: object) -> str | int | None:
     """The id of a refused proposal may itself be the fault, and then it is not sent back."""
-    if isinstance(value, str) and len(value) <= 250 and value.isprintable():
+    if isinstance(value, str) and len(value) <= MAX_ITEM_CHARACTERS and value.isprintable():
         return value
-    return value if type(value) is int and 0 <= value < 2**53 else None
+    return value if type(value) is int and 0 <= value < IDS_BELOW else None

@@ -14,6 +14,7 @@ MAX_FIELD_CHARACTERS = 50_000
 MAX_LIST_ITEMS = 200
 MAX_ITEM_CHARACTERS = 250
 MAX_TOP_K = 50
+IDS_BELOW = 2**53  # JavaScript rounds a larger number
 KEYWORD_JOINER = "; "
 
 _ITEM = re.compile(r"(?:&#?\w++;|[^;；,，、|\r\n\t])++")  # the semicolon of &#22521; separates nothing
@@ -46,7 +47,7 @@ class Proposal(BaseModel):
     # A misspelt field is refused: ignoring it would silently classify part of the proposal.
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, strict=True)
 
-    id: _Item | Annotated[int, Field(ge=0, lt=2**53)] | None = None
+    id: _Item | Annotated[int, Field(ge=0, lt=IDS_BELOW)] | None = None
     title: _Text | None = None
     keywords: _Items = Field(default_factory=list, description="A list, or one string with separators")
     abstract: _Text | None = None

@@ -13,9 +13,8 @@ _MOST = 0.8
 
 def is_chinese(texts: Sequence[str]) -> bool:
     """Nearly all of the texts are, whatever English terms they hold."""
-    return sum(bool(_IDEOGRAPH.search(text)) and not _KANA.search(text) for text in texts) >= _MOST * len(
-        texts
-    )
+    chinese = [text for text in texts if _IDEOGRAPH.search(text) and not _KANA.search(text)]
+    return len(chinese) >= _MOST * len(texts)
 
 
 def is_english(texts: Sequence[str]) -> bool:

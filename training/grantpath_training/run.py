@@ -11,6 +11,7 @@ from accelerate.utils import DistributedDataParallelKwargs
 from tqdm import tqdm
 
 from grantpath.errors import DeviceError
+from grantpath.progress import progress_bar
 from grantpath.runtime import usable_cores
 from grantpath_training.recipe import TrainingSettings
 
@@ -36,12 +37,8 @@ class Run(Generic[S]):
         return Run(settings, self.accelerator, self.checkpoints, self.cores)
 
     def progress(self, what: str, total: int, done: int = 0) -> tqdm:
-        """A bar on a terminal, and a line now and then in a log."""
         is_quiet = not (self.accelerator.is_main_process and total)
-        seconds = 0.5 if sys.stderr.isatty() else 30
-        return tqdm(
-            desc=what, total=total, initial=done, disable=is_quiet, mininterval=seconds, maxinterval=60
-        )
+        return progress_bar(desc=what, total=total, initial=done, disable=is_quiet)
 
     def say(self, message: str) -> None:
         self.accelerator.print(message, file=sys.stderr)

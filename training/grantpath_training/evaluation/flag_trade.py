@@ -10,6 +10,7 @@ import numpy as np
 
 from grantpath.errors import InputError
 from grantpath.proposals import Proposal
+from grantpath.thresholds import NEVER
 from grantpath_training.evaluation.outcomes import Outcomes, outcomes_of
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ class FlagTrade:
 
     @classmethod
     def of(cls, predictor: Predictor, proposals: Sequence[Proposal], true_ends: list[list[int]]) -> FlagTrade:
-        return cls(*(outcomes_of(predictor.with_flag_threshold(t), proposals, true_ends) for t in (2.0, 0.0)))
+        never, always = map(predictor.with_flag_threshold, (NEVER, 0.0))
+        return cls(outcomes_of(never, proposals, true_ends), outcomes_of(always, proposals, true_ends))
 
     def at(self, rate: float) -> Outcomes:
         """Flag this share of the rows, likeliest first. Ties go to the earlier row."""

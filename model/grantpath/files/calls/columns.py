@@ -55,9 +55,10 @@ def reading(table: Table) -> list[Message]:
     read = [field if column.name == field else f"{column.name} as {field}" for column, field in uses if field]
     read += [f"{column.name} where the abstract is empty" for column in table.spare_abstracts]
     unread = [column.name for column, field in uses if not field and column not in table.spare_abstracts]
-    return [say("columns_read", columns=read)] + [say("columns_unread", columns=shortened(unread))] * bool(
-        unread
-    )
+    notes = [say("columns_read", columns=read)]
+    if unread:
+        notes.append(say("columns_unread", columns=shortened(unread)))
+    return notes
 
 
 def content_notes(table: Table) -> list[Message]:

@@ -10,6 +10,7 @@ import jinja2
 from grantpath import Predictor
 from grantpath.messages import Language, Message, say, translated
 from grantpath.taxonomy import Node
+from grantpath.thresholds import NEVER
 from grantpath_training.evaluation import wording
 from grantpath_training.evaluation.assessment import Assessment
 from grantpath_training.evaluation.comparison import intervals
@@ -123,7 +124,7 @@ def _flag_rates(assessment: Assessment) -> list[float]:
 def _command(assessment: Assessment, rate: float, model_option: str) -> str:
     """The command that flags this share of these rows. Its --flag-rate is a share of the model's dev set."""
     outcomes = assessment.trade.at(rate)
-    threshold = float(outcomes.flag_probability[outcomes.flagged].min(initial=2))
+    threshold = float(outcomes.flag_probability[outcomes.flagged].min(initial=NEVER))
     on_dev = assessment.predictor.with_flag_threshold(threshold).dev_ir_rate
     return f"grantpath serve --model {shlex.quote(model_option)} --flag-rate {round(100 * on_dev, 1):g}%"
 
