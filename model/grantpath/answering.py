@@ -107,7 +107,7 @@ class Answerer:
         ]
         shown = []
         for row, (found, ranked) in enumerate(
-            zip(findings, likeliest(endings, max(1, *wanted)), strict=True)
+            zip(findings, likeliest(endings, max(1, *wanted)).tolist(), strict=True)
         ):
             others = [end for end in ranked if end not in found.ends and endings.item(row, end)]
             shown.append((found.ends + others)[: wanted[row]])

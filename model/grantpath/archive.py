@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from grantpath.answers import DECIMALS, Precedent
 from grantpath.cleaning import clean_fields, readable
-from grantpath.decoding import Probabilities
+from grantpath.decoding import Probabilities, likeliest
 from grantpath.errors import BundleError, InputError
 from grantpath.features.scanning import scan
 from grantpath.features.tokens import Texts
@@ -225,7 +225,6 @@ def _vectors(
 
 def _likeliest_endings(endings: Probabilities) -> tuple[Integers, NDArray[np.float64]]:
     """With the roots of their shares, so that the product of two is the Bhattacharyya coefficient."""
-    count = min(_ENDINGS_KEPT, endings.shape[1])
-    ends = np.argpartition(endings, -count, axis=1)[:, -count:].copy()
+    ends = likeliest(endings, _ENDINGS_KEPT)
     chances = np.take_along_axis(endings, ends, 1).astype(np.float64) + 1e-12
     return ends, np.sqrt(chances / chances.sum(1, keepdims=True))

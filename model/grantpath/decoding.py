@@ -138,10 +138,15 @@ class PathChooser:
         return float(np.partition(disciplines, -2)[-2]) if len(disciplines) > 1 else 0.0
 
 
-def likeliest(endings: Probabilities, count: int) -> list[list[int]]:
-    """For each proposal, its `count` likeliest endings in order. It may include impossible ones."""
-    count = min(count, endings.shape[1])
-    best = np.argpartition(endings, -count, axis=1)[:, -count:]
-    rows = np.arange(len(endings))[:, None]
-    ranked: list[list[int]] = best[rows, np.lexsort((best, -endings[rows, best]))].tolist()
+def likeliest(endings: Probabilities, count: int) -> NDArray[np.int64]:
+    """For each proposal, its `count` likeliest endings in order. It may include impossible ones.
+
+    A tie goes to the earlier node, so that the order does not depend on `count`, which a batch shares.
+    """
+    width = endings.shape[1]
+    count = min(count, width)
+    # The bits of a probability sort as it does. A stable sort of the whole row is slow on a large tree.
+    keys = np.arange(width) - endings.view(np.int32) * np.int64(width)
+    keys.partition(count - 1)
+    ranked: NDArray[np.int64] = np.sort(keys[:, :count]) % width
     return ranked

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from grantpath import Proposal
 from grantpath.answering import Answerer, Query
-from grantpath.decoding import possible_endings
+from grantpath.decoding import likeliest, possible_endings
 from grantpath.experience import Experience
 from grantpath.network.calibration import Calibration
 from grantpath.scoring import Scores
@@ -199,3 +199,11 @@ def test_the_undeclared_discipline_follows_the_text_and_what_goes_with_the_decla
     assert not plain["needs_review"]
     everything = answer(taxonomy, torn, 0.7, declared=["A1", "B", "C1"])
     assert (everything["undeclared_path"], everything["undeclared_probability"]) == (None, 0)
+
+
+@QUICK
+@given(st.integers(0, 2**31), st.integers(1, 300), st.integers(1, 60))
+def test_tied_endings_come_in_the_order_of_the_tree_however_many_are_asked_for(seed, width, count):
+    endings = np.random.default_rng(seed).choice(np.float32([0, 1e-30, 3e-8, 0.3, 1]), (3, width))
+    expected = [sorted(range(width), key=lambda end: (-row[end], end))[:count] for row in endings]
+    assert likeliest(endings, count).tolist() == expected
