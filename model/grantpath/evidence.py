@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from grantpath.answers import DECIMALS, Evidence
 from grantpath.cleaning import Origins
+from grantpath.decoding import likeliest
 from grantpath.encoders.base import Inquiry, Place
 from grantpath.features.tokens import Texts
 from grantpath.proposals import FIELDS
@@ -65,7 +66,7 @@ class Explainer:
         """For each path, weights on the nodes: its own, less those of the likeliest other paths."""
         endings = slots[self._scorer.slots.endings]
         endings[list(ends)] = 0
-        rivals = np.argsort(-endings, kind="stable")[:_RIVALS]
+        rivals = likeliest(endings[None], _RIVALS)[0]
         against = np.zeros(len(self._taxonomy), np.float32)
         for rival, share in zip(rivals, endings[rivals] / max(endings[rivals].sum(), 1e-12), strict=True):
             against += _RIVALS_WEIGHT * share * self._along(rival)
